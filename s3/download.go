@@ -39,8 +39,8 @@ func newDownload(ctx context.Context, l location, version string, offset, size i
 
 // openLatest starts to download the version that the object has now. It learns
 // the version from the transfer itself, as that of an earlier request may be gone.
-func openLatest(ctx context.Context, l location) (io.ReadCloser, error) {
-	d := newDownload(ctx, l, "", 0, unknownSize)
+func openLatest(ctx context.Context, l location, offset int64) (io.ReadCloser, error) {
+	d := newDownload(ctx, l, "", offset, unknownSize)
 	if err := d.request(); err != nil {
 		d.cancel()
 		return nil, err
@@ -121,8 +121,11 @@ func (d *download) adopt(answer *sdk.GetObjectOutput) error {
 	if answer.ContentLength == nil {
 		return fmt.Errorf("%s: the store does not tell the size of the object", d.location)
 	}
+	if d.offset > 0 && answer.ContentRange == nil {
+		return fmt.Errorf("%s: the store cannot read a part of an object", d.location)
+	}
 	d.version = version(answer.ETag)
-	d.size = *answer.ContentLength
+	d.size = d.offset + *answer.ContentLength
 	return nil
 }
 

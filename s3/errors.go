@@ -25,6 +25,7 @@ var ErrUnavailable = errors.New("the service is unavailable")
 var (
 	errChanged   = errors.New("the object changed while it was being read")
 	errCondition = errors.New("a condition of the request does not hold")
+	errPastEnd   = errors.New("the object ends before the place that was asked for")
 )
 
 // retryables tell which failures are worth another attempt.
@@ -82,6 +83,8 @@ func (c *connection) reason(err error) error {
 		return fs.ErrNotExist
 	case status(err) == http.StatusPreconditionFailed:
 		return errCondition
+	case status(err) == http.StatusRequestedRangeNotSatisfiable:
+		return errPastEnd
 	case status(err) == http.StatusNotImplemented:
 		return fmt.Errorf("%w: %s", errors.ErrUnsupported, text)
 	case status(err) == http.StatusMovedPermanently:

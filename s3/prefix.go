@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/unnest/unnest/sink"
-	"github.com/unnest/unnest/source"
 )
 
 // writeMark names the metadata by which CreateNew knows its own object.
@@ -45,7 +46,7 @@ func (p prefix) Locate(name string) string { return p.at(name).String() }
 
 func (p prefix) Empty(ctx context.Context) (bool, error) {
 	empty := true
-	err := p.root.each(ctx, func(source.Object) bool {
+	err := p.root.each(ctx, "", func(location, types.Object) bool {
 		empty = false
 		return false
 	})
@@ -58,7 +59,46 @@ func (p prefix) Exists(ctx context.Context, name string) (bool, error) {
 }
 
 func (p prefix) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	return openLatest(ctx, p.at(name))
+	return openLatest(ctx, p.at(name), 0)
+}
+
+func (p prefix) OpenAt(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {
+	r, err := openLatest(ctx, p.at(name), offset)
+	if errors.Is(err, errPastEnd) {
+		return io.NopCloser(strings.NewReader("")), nil
+	}
+	return r, err
+}
+
+func (p prefix) Stat(ctx context.Context, name string) (sink.ObjectInfo, error) {
+	head, err := p.at(name).head(ctx)
+	if err != nil {
+		return sink.ObjectInfo{}, err
+	}
+	return sink.ObjectInfo{Name: name, Size: aws.ToInt64(head.ContentLength), Modified: aws.ToTime(head.LastModified)}, nil
+}
+
+func (p prefix) List(ctx context.Context, folder, after string) iter.Seq2[sink.ObjectInfo, error] {
+	return func(yield func(sink.ObjectInfo, error) bool) {
+		within := p.root
+		if folder != "" {
+			within = p.at(folder + "/")
+		}
+		start := ""
+		if after != "" {
+			start = p.at(after).key
+		}
+		err := within.each(ctx, start, func(found location, entry types.Object) bool {
+			name := strings.TrimPrefix(found.key, p.root.key)
+			if name <= after {
+				return true // Not every store starts where it is asked to.
+			}
+			return yield(sink.ObjectInfo{Name: name, Size: aws.ToInt64(entry.Size), Modified: aws.ToTime(entry.LastModified)}, nil)
+		})
+		if err != nil {
+			yield(sink.ObjectInfo{}, err)
+		}
+	}
 }
 
 func (p prefix) Create(ctx context.Context, name string) (sink.Upload, error) {

@@ -87,8 +87,8 @@ func (c *Client) List(ctx context.Context, prefix string) ([]source.Object, erro
 		return nil, err
 	}
 	var objects []source.Object
-	err = l.each(ctx, func(object source.Object) bool {
-		objects = append(objects, object)
+	err = l.each(ctx, "", func(found location, entry types.Object) bool {
+		objects = append(objects, found.object(aws.ToInt64(entry.Size), version(entry.ETag)))
 		return true
 	})
 	return objects, err
@@ -141,10 +141,13 @@ func (l location) object(size int64, version string) source.Object {
 }
 
 // each calls visit, until it returns false, for the objects whose keys start
-// with that of l.
-func (l location) each(ctx context.Context, visit func(source.Object) bool) error {
+// with that of l and are above after.
+func (l location) each(ctx context.Context, after string, visit func(location, types.Object) bool) error {
 	// A key may hold characters that XML cannot, so the keys come escaped.
 	request := sdk.ListObjectsV2Input{Bucket: &l.bucket, Prefix: &l.key, EncodingType: types.EncodingTypeUrl}
+	if after != "" {
+		request.StartAfter = &after
+	}
 	for {
 		page, err := call(ctx, l, func(api *sdk.Client) (*sdk.ListObjectsV2Output, error) {
 			return api.ListObjectsV2(ctx, &request)
@@ -161,11 +164,10 @@ func (l location) each(ctx context.Context, visit func(source.Object) bool) erro
 					return l.explain(err)
 				}
 			}
-			size := aws.ToInt64(entry.Size)
-			if size == 0 && strings.HasSuffix(found.key, "/") {
+			if aws.ToInt64(entry.Size) == 0 && strings.HasSuffix(found.key, "/") {
 				continue // Consoles make such objects to stand for folders.
 			}
-			if !visit(found.object(size, version(entry.ETag))) {
+			if !visit(found, entry) {
 				return nil
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/unnest/unnest/internal/plumbing/tempfile"
 )
@@ -54,12 +55,36 @@ func (l local) Exists(_ context.Context, name string) (bool, error) {
 	return err == nil, unlessMissing(err)
 }
 
-func (l local) Open(_ context.Context, name string) (io.ReadCloser, error) {
+func (l local) Stat(_ context.Context, name string) (ObjectInfo, error) {
+	path, err := l.path(name)
+	if err != nil {
+		return ObjectInfo{}, err
+	}
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ObjectInfo{}, err
+	}
+	return ObjectInfo{Name: name, Size: info.Size(), Modified: info.ModTime()}, nil
+}
+
+func (l local) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	return l.OpenAt(ctx, name, 0)
+}
+
+func (l local) OpenAt(_ context.Context, name string, offset int64) (io.ReadCloser, error) {
 	path, err := l.path(name)
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		_ = file.Close() // It was only read.
+		return nil, err
+	}
+	return file, nil
 }
 
 func (l local) Create(_ context.Context, name string) (Upload, error) {
@@ -96,8 +121,10 @@ func (l local) Remove(_ context.Context, name string) error {
 	}
 	// As in a bucket, a folder goes with its last file.
 	changed := filepath.Dir(path)
-	inSubfolder := filepath.Dir(name) != "."
-	if inSubfolder && os.Remove(changed) == nil {
+	for range strings.Count(name, "/") {
+		if unlessMissing(os.Remove(changed)) != nil {
+			break
+		}
 		changed = filepath.Dir(changed)
 	}
 	// Otherwise a power cut could bring the file back after the list that names it is gone.

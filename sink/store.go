@@ -3,6 +3,8 @@ package sink
 import (
 	"context"
 	"io"
+	"iter"
+	"time"
 )
 
 // Store holds named objects under one place: a folder, or a prefix in a
@@ -24,6 +26,20 @@ type Store interface {
 	// [io/fs.ErrNotExist]. A reader never mixes two versions of an object: if one
 	// replaces another meanwhile, it gives the old one or fails.
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	// OpenAt is like Open, but starts at an offset. One at or past the end gives
+	// no bytes. Two calls may read two versions, if the object is replaced between them.
+	OpenAt(ctx context.Context, name string, offset int64) (io.ReadCloser, error)
+	// Stat describes an object. The error for a missing one matches [io/fs.ErrNotExist].
+	Stat(ctx context.Context, name string) (ObjectInfo, error)
+	// List yields the objects at any depth below folder whose names are above
+	// after, in the order of the names' bytes, and ends at an error. Both are names
+	// in the store, without a "/" at the end, and either may be empty. A folder
+	// that does not exist holds nothing. An object that comes or goes meanwhile may
+	// or may not be among the results.
+	//
+	// A bucket starts its listing at after. A disk must read all the names of a
+	// folder, so Exists is the cheaper way to find the next of a numbered series.
+	List(ctx context.Context, folder, after string) iter.Seq2[ObjectInfo, error]
 	// Create starts an object, which replaces any of that name on Commit. It need
 	// not reach the store, so a refusal may come only from the upload. The end of
 	// ctx may fail the upload's Write and Finish, but not its Commit or Close.
@@ -46,6 +62,15 @@ type Store interface {
 	// Remove deletes an object. A missing one is no error. After an error the
 	// object may or may not be there, and the call can be repeated.
 	Remove(ctx context.Context, name string) error
+}
+
+// ObjectInfo describes an object of a [Store].
+type ObjectInfo struct {
+	// Name is the object's name in the store.
+	Name string
+	Size int64
+	// Modified is by the store's clock, and may be cut to whole seconds.
+	Modified time.Time
 }
 
 // Upload is an object that is being written. Its calls are Write, Finish and
