@@ -8,8 +8,9 @@ import (
 )
 
 // Batch is some consecutive rows of one table, which [Batch.All] reads. It has
-// two fields: Rows is the number of rows, and Seq counts the batches of a table
-// from 0.
+// three fields. Rows is the number of rows, and Seq counts the batches of a writer
+// from 0. Positions is set only where a root with partitions is merged: it gives each
+// row's place among all the table's rows of this run, from 0 in the order of the input.
 type Batch row.Batch
 
 // NewBatch packs rows, each with a cell for every column. It copies their text.

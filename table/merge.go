@@ -39,6 +39,7 @@ type Record struct {
 	// Version is null where the record has none. [Merge.Rank] compares versions.
 	Version Cell
 	// Rows counts its rows in the root table, which follow those of the record before.
+	// Partitions change that order, and the Positions of each [Batch] then tell it.
 	Rows int64
 }
 

@@ -79,6 +79,13 @@ type Sink interface {
 
 	// Write returns the writer for one of those tables. The writer of the table
 	// before has been closed. ctx also governs the writer and its encoders.
+	//
+	// For a table with PartitionBy it is called once for each of its Partitions, and
+	// so never if there are no rows. t is then as [Table.InFiles] returns it, with
+	// Partition set and that partition's Rows, and the batches have just those
+	// columns. The writers of a few small partitions may be open at once, each on a
+	// goroutine of its own. Calls of Write still do not overlap, but a writer's Close
+	// may run beside one, and beside the Close of another.
 	Write(ctx context.Context, t *Table) (Writer, error)
 
 	// Commit makes the tables and the checkpoint appear together. Once it has
@@ -150,6 +157,8 @@ type Limits struct {
 	Merges bool
 	// Checkpoints is set where [Sink.Advance] can keep a checkpoint.
 	Checkpoints bool
+	// Partitions is set where tables may have a PartitionBy.
+	Partitions bool
 	// MaxColumns and MaxRows apply to each table.
 	MaxColumns int
 	MaxRows    int64

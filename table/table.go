@@ -27,6 +27,14 @@ type Table struct {
 	// Opened lists the paths that have been opened without a column below them to
 	// show it, as all their members were dropped.
 	Opened []string `json:"opened,omitempty"`
+	// PartitionBy lists the columns that divide the rows into partitions, from the
+	// outermost folder inwards. A sink stores it, and returns it from Stored and Lock.
+	// The run refuses to change it, unless it replaces the tables.
+	PartitionBy []PartitionColumn `json:"partition_by,omitempty"`
+	// Partitions lists those that get rows in this run, in the order of [Sink.Write].
+	Partitions []Partition `json:"-"`
+	// Partition is set only in what [Sink.Write] gets, and tells which one is written.
+	Partition *Partition `json:"-"`
 	// Rows counts the rows of this run.
 	Rows int64 `json:"rows"`
 	// LastID is the highest _id taken before this run, whose ids follow it.

@@ -24,6 +24,8 @@ type Batch struct {
 	Seq int
 	// Rows is the number of rows in the batch.
 	Rows int
+	// Positions is nil, or has each row's place in the order of the input.
+	Positions []int64
 
 	data  []byte
 	slots []int32
