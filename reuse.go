@@ -39,7 +39,7 @@ func (w *workspace) runInMemory(ctx context.Context, inputs []Input, sink *memor
 	if err := d.Read(ctx, inputs, o); err != nil {
 		return nil, err
 	}
-	if err := d.Check(); err != nil {
+	if err := d.Check(sink.Limits()); err != nil {
 		return nil, err
 	}
 	l, err := w.layouts.layOut(ctx, d, sink.Limits())

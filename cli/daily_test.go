@@ -19,3 +19,21 @@ func TestDailyLoadOnPostgreSQL(t *testing.T) {
 	checkPage(t, section)
 	equal(t, db.askText(t, "select count(*) from sold"), "3")
 }
+
+func TestAFailedRequestDoesNotEmptyTheTables(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, db testDatabase) {
+		enter(t, texts{
+			"good.json":   `{"data": [{"n": 1}]}`,
+			"failed.json": `{"data": null, "errors": [{"message": "rate limit"}]}`,
+			"empty.json":  `{"data": []}`,
+		})
+		load := " --records data --table t -o " + db.place + " --if-exists "
+		run(t, "good.json"+load+"replace", 0)
+		run(t, "failed.json"+load+"replace", 1, "failed.json:1", "only null at that path")
+		run(t, "failed.json"+load+"append", 0, "without records")
+		run(t, "good.json failed.json"+load+"replace", 0, "without records")
+		equal(t, db.askText(t, "select n from t"), "1")
+		run(t, "empty.json failed.json"+load+"replace", 0)
+		equal(t, db.askText(t, "select count(*) from t"), "0")
+	})
+}

@@ -69,6 +69,9 @@ func (a *app) chooseDestination(f outputFlags) (destination, error) {
 	if err := d.chooseCodec(); err != nil {
 		return destination{}, err
 	}
+	if f.jsonb && d.kind != onServer {
+		d.notes = append(d.notes, table.Note{Kind: "format", Count: 1, Message: "--jsonb has no effect, as it is for PostgreSQL"})
+	}
 	d.format = d.newFormat()
 	return d, nil
 }

@@ -61,6 +61,7 @@ var _ parts.Directory = (*directory)(nil)
 func (d *directory) Limits() table.Limits {
 	limits := directoryLimits(d.format)
 	limits.Checkpoints = true
+	limits.Replaces = d.ifExists == Replace
 	return limits
 }
 

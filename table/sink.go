@@ -155,6 +155,8 @@ type Limits struct {
 	ManyTables bool
 	// Merges is set where records replace stored ones by key, so that each needs one.
 	Merges bool
+	// Replaces is set where the run's tables take the place of stored ones.
+	Replaces bool
 	// Checkpoints is set where [Sink.Advance] can keep a checkpoint.
 	Checkpoints bool
 	// Partitions is set where tables may have a PartitionBy.

@@ -90,7 +90,7 @@ func (r *run) follow(ctx context.Context, feed Feed) error {
 			return err
 		}
 		if end == io.EOF { //nolint:errorlint // Only the end itself.
-			return r.outside.CheckFound(r.Plan.Records)
+			return r.outside.CheckFound(r.Plan.Records, r.Later.Limits())
 		}
 		if end != nil {
 			return end

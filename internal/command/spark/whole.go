@@ -115,7 +115,7 @@ func (w *whole) layOut(limits table.Limits) ([]table.Table, error) {
 	if w.firstReject != nil {
 		firstReject = *w.firstReject
 	}
-	if err := engine.CheckInput(w.profile, firstReject); err != nil {
+	if err := engine.CheckInput(w.profile, firstReject, limits); err != nil {
 		return nil, err
 	}
 	if err := adopt(w.profile, w.snapshot()); err != nil {

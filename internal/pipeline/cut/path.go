@@ -104,6 +104,9 @@ func (c *Cutter) follow(at place, p int) (next int, err error) {
 	if found {
 		c.Outside.Found++
 	}
+	if found && lacking {
+		c.Outside.Null++
+	}
 	if at.depth == 0 {
 		c.Outside.Documents++
 	}

@@ -78,12 +78,12 @@ func (d *Dataset) reset() {
 }
 
 // Check is [CheckInput] for a dataset that holds a whole input.
-func (d *Dataset) Check() error {
+func (d *Dataset) Check(limits table.Limits) error {
 	first, err := d.firstReject()
 	if err != nil {
 		return err
 	}
-	return CheckInput(d.Profile, first)
+	return CheckInput(d.Profile, first, limits)
 }
 
 // LayOut is the second step. It decides the tables for a destination with those

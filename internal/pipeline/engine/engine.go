@@ -57,7 +57,7 @@ func Run(ctx context.Context, d *Dataset, inputs []source.Input, sink table.Sink
 	if err := d.readAll(ctx, inputs, o); err != nil {
 		return nil, err
 	}
-	if err := d.Check(); err != nil {
+	if err := d.Check(limits); err != nil {
 		return d.countsOnly(), err
 	}
 	return d.commit(ctx, sink, nil)
@@ -112,7 +112,7 @@ func Tables(ctx context.Context, p *plan.Plan, inputs []source.Input, o Options)
 	if err := d.readAll(ctx, inputs, o); err != nil {
 		return nil, err
 	}
-	if err := d.Check(); err != nil {
+	if err := d.Check(table.Limits{}); err != nil {
 		return nil, err
 	}
 	l, err := d.LayOut(ctx, table.Limits{}, nil)

@@ -64,7 +64,7 @@ func attemptOnlyNew(ctx context.Context, d *Dataset, inputs []source.Input, sink
 	}
 	// What is new is only a part of the input, so all of it may well be bad. A wrong
 	// path must still fail, or its documents would count as taken.
-	if err := d.Profile.Outside.CheckFound(d.plan.Records); err != nil {
+	if err := d.Profile.Outside.CheckFound(d.plan.Records, sink.Limits()); err != nil {
 		return d.countsOnly(), err
 	}
 

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/unnest/unnest/internal/pipeline/profile"
+	"github.com/unnest/unnest/table"
 )
 
 // Reject is the place and cause of a bad record, as the rejects file has them.
@@ -41,12 +42,12 @@ func (e *TooManyRejectsError) Error() string {
 // being empty: every record is bad, or the records path matched nowhere. Such a
 // run would otherwise replace good tables with empty ones. In a part of an
 // input, such as one tick of a feed, neither is a fault.
-func CheckInput(p *profile.Profile, firstReject Reject) error {
+func CheckInput(p *profile.Profile, firstReject Reject, limits table.Limits) error {
 	counts := &p.Counts
 	if counts.Rejected > 0 && counts.Rejected+counts.NullRecords == counts.Records {
 		return fmt.Errorf("every record is bad (%d in all), so nothing was written; the first is %s", counts.Rejected, firstReject)
 	}
-	return p.Outside.CheckFound(p.Plan.Records)
+	return p.Outside.CheckFound(p.Plan.Records, limits)
 }
 
 // firstReject returns the first bad record, or the zero Reject if there is none.

@@ -80,7 +80,7 @@ func TestReadAndCheck(t *testing.T) {
 			err := readLines(t, d, c.options, c.texts...)
 			startsWith(t, err, c.read)
 			if err == nil {
-				startsWith(t, d.Check(), c.check)
+				startsWith(t, d.Check(table.Limits{}), c.check)
 			}
 		})
 	}

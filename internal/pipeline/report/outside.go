@@ -13,6 +13,8 @@ import (
 type Outside struct {
 	// Documents counts the documents, and Found the times that the path matched.
 	Documents, Found int64
+	// Null counts those matches at which the value was null.
+	Null int64
 	// Left counts the members that were left outside the records.
 	Left int64
 	// Members names the first of those, and Lists the first that were lists.
@@ -50,6 +52,7 @@ func (o *Outside) Add(later Outside) {
 	o.Lacking += later.Lacking
 	o.Documents += later.Documents
 	o.Found += later.Found
+	o.Null += later.Null
 	o.Left += later.Left
 	o.Members = AddNames(o.Members, later.Members...)
 	o.Lists = AddNames(o.Lists, later.Lists...)
@@ -57,8 +60,14 @@ func (o *Outside) Add(later Outside) {
 
 // CheckFound fails where the path to the records matched in no document. The
 // error names what the documents have instead, since the path is likely misspelt.
-func (o *Outside) CheckFound(records jq.Path) error {
+//
+// Some APIs send null for an empty list, and others for a request that has failed.
+// So null alone is no reason to empty the tables of a destination that is replaced.
+func (o *Outside) CheckFound(records jq.Path, limits table.Limits) error {
 	switch {
+	case limits.Replaces && o.Null > 0 && o.Null == o.Found:
+		return fmt.Errorf("%s:%d: records %s: there is only null at that path, as in the response to a request that failed, so nothing was replaced; "+
+			"an empty list or an empty input empties the tables", Printable(o.FirstLacking.File), o.FirstLacking.Line, records)
 	case o.Documents == 0 || o.Found > 0:
 		return nil
 	case len(o.Lists) == 0:

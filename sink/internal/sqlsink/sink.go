@@ -58,6 +58,7 @@ func (s *run) Limits() table.Limits {
 	limits := s.db.Limits()
 	limits.ManyTables = true
 	limits.Checkpoints = true
+	limits.Replaces = s.mode == sink.Replace
 	if s.mode == sink.Merge {
 		limits.Merges = true
 		limits.MaxColumns -= stageColumns
