@@ -79,15 +79,18 @@ func (b *bookmark) Pass(text []byte) {
 func (b *bookmark) Repeats(line int64) { b.repeatedLine = line }
 
 // Takes cannot tell 12 from the start of 123. Many programs end a CSV file without
-// a line break, so a row that looks complete is taken unless the file is still growing.
+// a line break, so a row that looks complete is taken unless a writer is still at work.
 func (b *bookmark) Takes(row source.LastRow) bool {
-	if b.waiting.reason == packedCutOff {
-		return false
-	}
-	if row.Complete && staysQuiet(placeOf(b.file.key), b.file.File.Object()) {
+	place := placeOf(b.file.key)
+	switch {
+	case b.waiting.reason == packedCutOff:
+	case !row.Complete || !staysQuiet(place, b.file.File.Object()):
+		b.waiting = waiting{line: row.Line, reason: unfinished}
+	case hasWriter(place):
+		b.waiting = waiting{line: row.Line, reason: stillOpen}
+	default:
 		return true
 	}
-	b.waiting = waiting{line: row.Line, reason: unfinished}
 	return false
 }
 

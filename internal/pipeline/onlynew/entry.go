@@ -69,6 +69,9 @@ const (
 	unfinished
 	// packedCutOff is the rest of compressed data.
 	packedCutOff
+	// stillOpen is a row that lacks its end, and is complete once its writer has
+	// closed the file. That changes neither the size nor the version.
+	stillOpen
 )
 
 const entryFormat = "%d %s %s %d %s %d %d %d %d"

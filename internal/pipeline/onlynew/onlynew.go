@@ -158,7 +158,7 @@ func (s *Selection) isKnown(key string, in *source.Input) (bool, error) {
 		return true, nil
 	}
 	e, err := parseEntry(key, stored)
-	if err != nil {
+	if err != nil || e.waiting.reason == stillOpen {
 		return false, err
 	}
 	s.noteWaiting(in.Name, e.waiting)
@@ -231,7 +231,7 @@ func (s *Selection) note(kind, subject, place string) {
 func (s *Selection) noteWaiting(name string, w waiting) {
 	place := fmt.Sprint(name, ":", w.line)
 	switch w.reason {
-	case unfinished:
+	case unfinished, stillOpen:
 		s.note("unfinished_lines", "unfinished last lines, which wait for the next run", place)
 	case packedCutOff:
 		s.note("unfinished_files", "compressed files that are cut off, whose rest waits for the next run", name)
