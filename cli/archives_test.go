@@ -48,10 +48,25 @@ func TestArchives(t *testing.T) {
 		{name: "of every format", file: "export.zip", in: export, tables: texts{"export": lines("id", "1", "2", "3")}},
 		{name: "the place of a fault", file: "export.zip", in: bad, status: 1, says: []string{"export.zip/posts/1.json:3:"}},
 		{name: "as the output too", file: "export.zip", in: export, args: "--to csv -o export.zip", status: 2, says: []string{"also an input"}},
-		{name: "only what is new", file: "export.zip", in: export, args: "--only-new --table t -o x.sqlite", status: 2, says: []string{"archive export.zip"}},
 	})
 	out, _, _ := capture(t, export)
 	equal(t, out, lines("id", "1", "2", "3"))
+}
+
+func TestOnlyNewFollowsTheMembersOfArchives(t *testing.T) {
+	l := newLoader(t, newSQLite(t), "d")
+	l.write("d/monday.zip", zipped(t, texts{"a.ndjson": ns(1), "b.ndjson": ns(1), "c.csv": "n\n2"}))
+	l.load("1 1 2")
+	l.load("1 1 2", nothingNew)
+	l.write("d/monday.zip", zipped(t, texts{"0.ndjson": ns(3), "a.ndjson": ns(1, 4), "b.ndjson": ns(1), "c.csv": "n\n2"}))
+	l.age("d/monday.zip")
+	l.load("1 1 2 3 4")
+	l.load("1 1 2 3 4", nothingNew)
+	l.rename("d/monday.zip", "d/done.zip")
+	l.load("1 1 2 3 4", moved, nothingNew)
+	l.remove("d/done.zip")
+	l.write("d/tuesday.zip", zipped(t, texts{"0.ndjson": ns(3)}))
+	l.load("1 1 2 3 3 4")
 }
 
 func TestArchiveOnS3(t *testing.T) {

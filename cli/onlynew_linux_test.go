@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"syscall"
 	"testing"
 )
 
@@ -21,4 +22,14 @@ func TestOnlyNewWaitsForAWriterThatPausesInTheLastCell(t *testing.T) {
 	equal(t, writer.Close(), nil)
 	l.load("1 23")
 	l.load("1 23", nothingNew)
+}
+
+func TestOnlyNewRefusesAnArchiveFromAPipe(t *testing.T) {
+	enter(t)
+	equal(t, syscall.Mkfifo("export", 0o600), nil)
+	archive := zipped(t, texts{"a.ndjson": ns(1)})
+	written := make(chan error)
+	go func() { written <- os.WriteFile("export", []byte(archive), 0o600) }()
+	run(t, "export --only-new --table t -o t.sqlite", 2, "export is a stream")
+	equal(t, <-written, nil)
 }

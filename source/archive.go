@@ -146,6 +146,7 @@ func (u *unarchiver) listArchive(ctx context.Context, object Object, pattern str
 	for i := range found.objects {
 		member := &found.objects[i]
 		member.Archive = cmp.Or(object.Archive, object.Name)
+		member.streamed = object.Version == ""
 		member.Partition = slices.Concat(object.Partition, member.Partition)
 		if pattern == "" {
 			member.table = cmp.Or(object.table, u.tableOf(object.Name))

@@ -38,6 +38,10 @@ type LastRow struct {
 // Object returns what the file was listed as.
 func (f *File) Object() Object { return f.object }
 
+// Lasts reports whether a later run can find the file again, which it cannot in an
+// archive that came from a stream.
+func (f *File) Lasts() bool { return !f.object.streamed }
+
 // CanResume reports whether the file's format has [Format.Resume].
 func (f *File) CanResume() bool { return f.resume != nil }
 

@@ -33,6 +33,8 @@ type Object struct {
 	local fs.FileInfo
 	// blank marks the object that stands for an empty directory.
 	blank bool
+	// streamed marks a member of an archive that came from a stream.
+	streamed bool
 	// kind is set where the content has shown what the name does not.
 	kind archiveKind
 	// waits and notes become the fields of [Input] with those names.

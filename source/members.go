@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -59,6 +60,10 @@ func (a *archive) choose(ctx context.Context, pattern string) (listing, error) {
 	}
 	if err != nil {
 		return listing{}, err
+	}
+	// With its number, a member is known again after its archive has been renamed.
+	for i := range a.members {
+		a.members[i].Version = a.stored.version + "-" + strconv.Itoa(i)
 	}
 	a.dropReplaced()
 

@@ -142,7 +142,6 @@ func (l *tarLister) add(ctx context.Context, header *tar.Header) error {
 		return nil
 	}
 	member.Name = name
-	member.Version = l.stored.version
 	if l.byName == nil {
 		l.byName = map[string]int{}
 	}

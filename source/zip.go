@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zip"
@@ -46,8 +45,7 @@ func (a *archive) listZip() error {
 			a.noteSpecial(name)
 		default:
 			member := &zipMember{name: name, file: file, stored: a.stored}
-			version := strconv.FormatUint(uint64(file.CRC32), 16)
-			a.members = append(a.members, Object{Name: name, Size: int64(file.UncompressedSize64), Version: version, Open: member.open})
+			a.members = append(a.members, Object{Name: name, Size: int64(file.UncompressedSize64), Open: member.open})
 		}
 	}
 	return nil

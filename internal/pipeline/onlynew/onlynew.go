@@ -15,6 +15,7 @@
 package onlynew
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -91,11 +92,8 @@ func Select(ctx context.Context, inputs []source.Input, stored table.Stored, o O
 // Check refuses an input that could not be recognized by a later run.
 func Check(inputs []source.Input) error {
 	for i := range inputs {
-		if inputs[i].Archive != "" {
-			return table.Usagef("option `only_new` cannot follow the members of the archive %s; unpack it, and name the directory", inputs[i].Archive)
-		}
-		if inputs[i].File == nil {
-			return table.Usagef("option `only_new` needs files or objects, which it can know again, and %s is a stream", inputs[i].Name)
+		if inputs[i].File == nil || !inputs[i].File.Lasts() {
+			return table.Usagef("option `only_new` needs files or objects, which it can know again, and %s is a stream", cmp.Or(inputs[i].Archive, inputs[i].Name))
 		}
 	}
 	return nil
