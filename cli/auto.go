@@ -44,7 +44,7 @@ func (a *recommendation) spec(own spec.Spec) (spec.Spec, error) {
 	// No record may fail for a type that its user never asked for.
 	for i, column := range s.Types {
 		isOwn := slices.ContainsFunc(own.Types, func(c config.Column) bool { return c.Name == column.Name })
-		s.Types[i].Drifts = !isOwn && s.OnDrift != spec.DriftFail
+		s.Types[i].Drifts = !isOwn
 	}
 	return s, err
 }

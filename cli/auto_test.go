@@ -85,13 +85,41 @@ func TestAutoKeepsItsChoice(t *testing.T) {
 }
 
 func TestAutoTypesDrift(t *testing.T) {
-	enter(t, texts{"1.json": `{"cost":"12"}`, "2.json": `{"cost":"1.5"} {"cost":"n/a"} {"cost":""}`})
-	const load = "--auto --table t -o a.db --if-exists append "
-	run(t, load+"1.json", 0)
-	run(t, load+"2.json --on-drift fail", 1, "n/a")
-	run(t, load+"2.json", 0, "NAME__text: 2")
-	got := testenv.Output(t, testenv.Tool(t, "sqlite3"), "a.db", "select cost * 1.0, quote(cost__text) from t")
-	equal(t, strings.Fields(got), []string{"12.0|NULL", "1.5|NULL", "|'n/a'", "|''"})
+	onEachDatabase(t, func(t *testing.T, db testDatabase) {
+		enter(t, texts{
+			"1.json": `{"id":1,"cost":"12","views":"7","at":1700000000,"d":"/Date(0)/"}`,
+			"2.json": lines(
+				`{"id":2,"cost":"123456789012345678901.5","views":"7.5","at":"2031-03-31T09:00:00+01:00","d":"/Date(5+0100)/"}`,
+				`{"id":3,"cost":"0.123456789","views":"007","at":1700000001}`,
+				`{"id":4,"cost":"n/a","at":"never"}`,
+			),
+			"3.json": `{"id":5,"cost":"1.25"}`,
+		})
+		load := "--auto --table t --if-exists append --report r.json -o " + db.place + " "
+		columns := func() map[string]string {
+			types := map[string]string{}
+			for _, c := range readJSON[table.Report](t, "r.json").Tables[0].Columns {
+				types[c.Name] = c.Type.String()
+			}
+			return types
+		}
+		run(t, load+"1.json", 0)
+		equal(t, columns()["cost"], "decimal(38,6)")
+		run(t, load+"2.json --on-drift fail", 1, "2.json:1:", "7.5")
+		run(t, load+"2.json", 0, `kept in cost__text: 1 (the first is "n/a")`)
+		equal(t, []string{columns()["cost"], columns()["views"], columns()["at"]}, []string{"decimal(38,9)", "float64", "timestamptz"})
+		equal(t, db.askText(t, "select id, cost__text, views__text, at__text, d__text from t where id > 1 order by id"),
+			"2,<null>,<null>,2031-03-31T09:00:00+01:00,/Date(5+0100)/ 3,<null>,007,<null>,<null> 4,n/a,<null>,never,<null>")
+		equal(t, db.askText(t, "select count(cost), count(views), count(at) from t"), "3,2,3")
+		equal(t, db.askText(t, "select cost from t where id = 3"), "0.123456789")
+
+		// A declaration folds the text back, and holds in the runs after it.
+		run(t, load+"3.json --type cost=int64", 1)
+		run(t, load+"3.json --type cost=string", 0)
+		run(t, load+"3.json", 0)
+		equal(t, []string{columns()["cost"], columns()["cost__text"]}, []string{"string", ""})
+		equal(t, db.askText(t, "select cost from t where id > 2 order by id"), "0.123456789 n/a 1.25 1.25")
+	})
 }
 
 func TestAutoMergesByTheRecordsOwnID(t *testing.T) {

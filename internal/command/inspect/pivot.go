@@ -84,7 +84,7 @@ func (a *adviser) tryPivot(n *node, site *plan.Site) bool {
 func (n *node) namesMeasures(list *plan.Site) bool {
 	for label := range n.labels {
 		site, err := list.Child(member(label))
-		if err != nil || site.Declared != nil || codeWords.areIn(label) {
+		if err != nil || site.Declared != nil || site.Chosen != nil || codeWords.areIn(label) {
 			return false
 		}
 	}

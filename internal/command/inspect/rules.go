@@ -79,7 +79,7 @@ func (a *adviser) visitStep(n *node, above *plan.Site, step plan.Step) {
 	switch {
 	case site.IsRow():
 		a.visitRows(n, site)
-	case site.HasRule || site.Declared != nil || a.oldPaths[a.rulePath(n)]:
+	case site.HasRule || site.Declared != nil || site.Chosen != nil || a.oldPaths[a.rulePath(n)]:
 		a.visitSettled(n, site)
 	default:
 		a.visit(n, site)

@@ -48,8 +48,8 @@ type Column struct {
 	Default string
 	// Paths lists the paths that fill the column, spelled as reports spell them.
 	Paths []string
-	// Drifts is set for a type that was chosen for the user, and not by them. A value
-	// that does not fit then goes to the column NAME__text. No file holds this field.
+	// Drifts is set for a type that was chosen for the user, and not by them. Its
+	// column starts with it, and drifts as an inferred one does. No file holds this field.
 	Drifts bool
 }
 

@@ -40,6 +40,16 @@ func Of(stored *table.Column) Column {
 	return Column{Type: stored.Type, Held: profile.ValuesOf(stored.Held), Fixed: stored.Fixed || stored.Declared}
 }
 
+// StartingAs returns a new column of a type that was chosen before its values were known.
+func StartingAs(t table.Type) Column {
+	c := Column{Type: t}
+	if t.Kind == table.Decimal {
+		// It must stay a decimal when it widens, and lose none of its scale.
+		c.Held = profile.Values{Classes: literal.Exact, Scale: int32(t.Scale)}
+	}
+	return c
+}
+
 // Take adds values to the column and widens it if it must. It reports false and
 // changes nothing if the column cannot take them all.
 func (c *Column) Take(values profile.Values) bool {
@@ -70,6 +80,10 @@ func (c *Column) typeWith(values profile.Values) (_ table.Type, ok bool) {
 		return wider, holds(wider, values)
 	case IsNumber(c.Type.Kind):
 		wider := Narrowest(c.Held.With(values))
+		if wider.Kind == table.Decimal {
+			// A chosen type has more room than its values need, and keeps that.
+			wider.Precision = max(wider.Precision, c.Type.Precision)
+		}
 		return wider, IsNumber(wider.Kind)
 	default:
 		return table.Type{}, false

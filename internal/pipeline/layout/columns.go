@@ -28,6 +28,9 @@ type column struct {
 	textOf    *column // the column whose misfits it takes
 	declared  *spec.Column
 
+	// chosen is the type that an inferred column starts with, or the zero Type.
+	chosen table.Type
+
 	// mayBeNull is set for a generated column that some rows lack.
 	mayBeNull bool
 
@@ -153,6 +156,10 @@ func (b *builder) addPath(t *draft, c *column, n *profile.Node) {
 		c.declared = &declared.Column
 		b.patterns.reach(declared.Pattern, n)
 		b.patterns.match(declared.ZonePattern)
+	}
+	if chosen := n.Site.Chosen; chosen != nil {
+		c.chosen = chosen.Type
+		b.patterns.reach(chosen.Pattern, n)
 	}
 	for _, pattern := range n.Site.RoundedBy {
 		b.patterns.reach(pattern, n)

@@ -75,19 +75,20 @@ func isStoredKey(t *table.Table, c *table.Column, p *plan.Plan) bool {
 
 // isKey reports whether c identifies the rows of a stored table, in this run or in the last.
 func (t *draft) isKey(c *column) bool {
-	return c.keyNumber > 0 || slices.Contains(t.stored.Key, c.name)
+	return c.keyNumber > 0 || t.stored != nil && slices.Contains(t.stored.Key, c.name)
 }
 
 // siftColumns decides where the values go that the stored columns of t cannot all take.
 func (b *builder) siftColumns(t *draft) error {
-	if t.stored == nil {
-		return nil
+	var texts map[string]*table.Column
+	if t.stored != nil {
+		texts = textColumns(t.stored)
 	}
-	texts := textColumns(t.stored)
 	var sifted []*column
 	var sieves []*drift.Sieve
 	for _, c := range t.columns {
-		if c.stored == nil || c.copyOf != nil || !c.isInferred() {
+		hasType := c.stored != nil || c.chosen.Kind != 0
+		if !hasType || c.copyOf != nil || !c.isInferred() {
 			continue
 		}
 		isKey := t.isKey(c)
@@ -111,9 +112,9 @@ func (b *builder) siftColumns(t *draft) error {
 	for _, c := range sifted {
 		switch {
 		case c.sieve.Misfits == 0:
-		case b.profile.Plan.OnDrift == spec.DriftFail:
+		case b.profile.Plan.OnDrift == spec.DriftFail && c.stored != nil:
 			return b.unguardedMisfit(t, c, c.sieve.First)
-		case c.sieve.FirstRefused != "" && slices.ContainsFunc(c.nodes, isNewest):
+		case c.sieve.FirstRefused != "" && c.stored != nil && slices.ContainsFunc(c.nodes, isNewest):
 			return b.unguardedMisfit(t, c, c.sieve.FirstRefused)
 		case t.isKey(c):
 			c.becomesString = true
@@ -136,13 +137,16 @@ func (b *builder) unguardedMisfit(t *draft, c *column, spelled string) error {
 	return fmt.Errorf("table %s: %w", t.name, newGuard(c.stored, b.profile.Plan).Refuse(spelled))
 }
 
-// sieveFor returns a sieve for the cells of c, or nil if its stored column takes
-// them all as they are.
+// sieveFor returns a sieve for the cells of c, or nil if its stored or chosen type
+// takes them all as they are.
 func (b *builder) sieveFor(c *column, isKey bool) *drift.Sieve {
 	state := c.state()
 	values := b.valuesOf(c, state)
-	stored := drift.Of(c.stored)
-	if holdsOnlyNulls(c.stored) {
+	stored := drift.StartingAs(c.chosen)
+	if c.stored != nil {
+		stored = drift.Of(c.stored)
+	}
+	if c.stored != nil && holdsOnlyNulls(c.stored) {
 		if !stored.Fixed {
 			return nil
 		}

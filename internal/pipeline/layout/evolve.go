@@ -22,6 +22,8 @@ type Incoming struct {
 	// is a child's copy of that key column. Otherwise its type is inferred.
 	Given    *Given
 	Original *table.Column
+	// Chosen is the type that an inferred column starts with, or the zero Type.
+	Chosen table.Type
 	// TextOf names the column whose misfits it takes.
 	TextOf string
 
@@ -71,8 +73,8 @@ type Evolution struct {
 //   - Stored columns stay, in their order, and new ones follow.
 //   - A given type holds, whatever was stored. The sink converts the stored
 //     values and folds the text column back, or fails if one would not survive.
-//   - An inferred column takes the type of its first values, and then only widens.
-//     What it cannot take must come as the values of its text column.
+//   - An inferred column takes its chosen type or that of its first values, and then
+//     only widens. What it cannot take must come as the values of its text column.
 //   - A child's copy of a key has the type of that key.
 //   - A column is NOT NULL only if it has been so in every run.
 func Evolve(stored *table.Table, head table.Table, incoming []Incoming) (Evolution, error) {
@@ -120,6 +122,13 @@ func (e *evolver) add(in *Incoming) {
 	case in.TextOf != "":
 		c.Type = table.Type{Kind: table.String}
 		c.Held.Classes = uint32(in.Values.Classes)
+	case in.BecomesString:
+		c.Type = table.Type{Kind: table.String}
+	case in.Chosen.Kind != 0:
+		column := drift.StartingAs(in.Chosen)
+		column.Take(in.Values) // A sieve has kept the misfits from them.
+		c.Type = column.Type
+		c.Held = column.Held.Held()
 	case in.Values.Classes == 0:
 		c.Type = drift.Narrowest(in.Template)
 	default:

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/unnest/unnest/internal/pipeline/plan"
@@ -57,8 +58,8 @@ func isRenamed(site *plan.Site) bool { return site.Override >= 0 }
 // groupKeyOf takes the names that the user has given to any path of the table.
 func groupKeyOf(site *plan.Site, givenNames map[string]bool) groupKey {
 	key := groupKey{name: site.Name, typePattern: -1}
-	if site.Declared != nil {
-		key.typePattern = site.Declared.Pattern
+	if typed := cmp.Or(site.Declared, site.Chosen); typed != nil {
+		key.typePattern = typed.Pattern
 	}
 	// Renaming mail to email means that it joins the member email, if there is one.
 	isPlainMember := !site.Fixed && site.Depth == 1 && site.Raw == site.Name

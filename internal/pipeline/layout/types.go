@@ -103,7 +103,7 @@ func (c *column) state() profile.State {
 // incoming returns what this run brings to c, which is a column of root or of a
 // table below it.
 func (b *builder) incoming(c *column, root *draft) Incoming {
-	in := Incoming{Name: c.name, Paths: c.paths, BecomesString: c.becomesString}
+	in := Incoming{Name: c.name, Paths: c.paths, Chosen: c.chosen, BecomesString: c.becomesString}
 	if c.copyOf != nil {
 		in.Original = &root.finished.Columns[c.copyOf.place]
 	}

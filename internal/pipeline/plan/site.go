@@ -41,6 +41,8 @@ type Site struct {
 	Naming
 	// Declared is the schema's column for this site, if it has one.
 	Declared *Declared
+	// Chosen is set in its place for a type that drifts.
+	Chosen *Declared
 	// RoundedBy holds the indexes in [Plan.Patterns] of the names that let that
 	// column lose digits. It is empty where it may not.
 	RoundedBy []int

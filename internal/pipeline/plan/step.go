@@ -26,7 +26,6 @@ const (
 	Carried                  // to Additions[N], a value from around the records
 	Constant                 // to Additions[N], a text from the spec
 	ZipKey                   // to the key by which the objects in a row or an exploded item are zipped
-	Misfit                   // to the values that a type which drifts cannot hold
 )
 
 // Step leads from a site to one below it.
@@ -78,11 +77,6 @@ func (s *Site) Child(step Step) (*Site, error) {
 		c.becomeExploded(s)
 	case Rows:
 		c.becomeRows(s)
-	case Misfit:
-		c.Path = s.Path + "#text"
-		c.Name = s.Name + "__text"
-		c.Fixed = true
-		c.Depth = s.Depth
 	case ItemKey:
 		c.Path = s.Path + "#key"
 		c.parts = append(s.partsForMembers(), namePart{text: "key"})

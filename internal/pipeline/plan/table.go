@@ -175,6 +175,10 @@ func (s *Site) declare() {
 			s.Declared = t.add(column, s.plan.spec.FlattenSeparator)
 		}
 	}
+	if s.Declared != nil && s.Declared.Drifts {
+		s.Chosen = s.Declared
+		s.Declared = nil
+	}
 	s.Around = s.mayHoldDeclared()
 
 	asJSON := s.Declared != nil && s.Declared.Type.Kind == table.JSON

@@ -30,8 +30,6 @@ type Counts struct {
 	LoneSurrogates int64
 	// Rounded counts the values that lost digits.
 	Rounded int64
-	// Misfits counts the values that a type which drifts could not hold.
-	Misfits int64
 	// These count the values that were read as null.
 	EmptyObjects, EmptyTexts, BlankTexts, NullWords int64
 	// Mended counts what lenient reading changed, and Unwrapped the wrappers.
@@ -57,7 +55,6 @@ func (c *Counts) Add(more Counts) {
 	c.BlankTexts += more.BlankTexts
 	c.NullWords += more.NullWords
 	c.Rounded += more.Rounded
-	c.Misfits += more.Misfits
 	c.Mended.Add(more.Mended)
 	c.Unwrapped.Add(more.Unwrapped)
 }

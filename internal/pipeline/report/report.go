@@ -100,7 +100,7 @@ func (r *Run) countedNotes() []table.Note {
 	note("blank_values", counts.BlankTexts, "blank texts read as null in typed columns")
 	note("null_words", counts.NullWords, "words read as null")
 	note("rounded_values", counts.Rounded, "values that lost digits to fit their type")
-	note("misfits", counts.Misfits, "values that a type of option `auto` cannot hold, kept in NAME__text")
+
 	note("times_as_text", counts.FineTimes, "times with nanoseconds or outside the years 1 to 9999, which make their column string")
 	note("half_surrogates", counts.LoneSurrogates, "halves of surrogate pairs replaced with U+FFFD")
 	note("unwrapped", counts.Unwrapped.Values, "values taken out of their wrappers")

@@ -46,8 +46,6 @@ type node struct {
 	items *node
 	// itemKey is for the key of an exploded member.
 	itemKey *node
-	// misfit is for the values that a type which drifts cannot hold.
-	misfit *node
 	// zipKey is for the key by which the objects in a row or an exploded item are zipped.
 	zipKey *node
 	// rowValue is the member that a row which is not opened is read as.
@@ -84,6 +82,9 @@ func (n *node) setState(s profile.State) {
 	n.scale = s.Scale
 	if n.site != nil && n.site.Declared != nil {
 		n.passes &= n.site.Declared.Passes
+	}
+	if n.site != nil && n.site.Chosen != nil {
+		n.passes = 0 // Each value has to be read as that type.
 	}
 	if n.guard != nil {
 		n.passes &^= literal.Text // One text that the guard takes says nothing of the next.

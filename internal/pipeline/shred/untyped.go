@@ -42,7 +42,7 @@ func (w *valueWriter) closeBool(n *node, cell []byte, value bool, pos int) bool 
 // readsSeparator reports whether the spec's decimal separator decides what the
 // value at n is. Folders are named by programs, which always write a point.
 func (w *valueWriter) readsSeparator(n *node) bool {
-	return w.plan.DecimalSeparator != 0 && n.site.Declared == nil && w.isUntyped(n) && !w.inFolder
+	return w.plan.DecimalSeparator != 0 && n.site.Declared == nil && n.site.Chosen == nil && w.isUntyped(n) && !w.inFolder
 }
 
 // keepsSpelling reports whether the object or list at n is kept with its white

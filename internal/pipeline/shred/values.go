@@ -56,6 +56,9 @@ func (w *valueWriter) close(n *node, cell []byte, tag table.Tag, v profile.Value
 		if w.ignores(n) {
 			return true
 		}
+		if n.site.Chosen != nil && !w.template {
+			return w.closeChosen(n, cell, tag, v, pos)
+		}
 		if d := n.site.Declared; d != nil && v.Classes&d.Passes == 0 && !w.template {
 			return w.convert(n, cell, tag, v.Classes, pos)
 		}
@@ -77,9 +80,6 @@ func (w *valueWriter) convert(n *node, cell []byte, tag table.Tag, class literal
 		tag = table.TagText // It was text at the source.
 	}
 	tag, err := w.convertValue(n.site, table.Cell{Tag: tag, Text: w.cells.textOf(cell)})
-	if d.Drifts && (err != nil || tag == table.TagNull) {
-		return w.setAside(n, cell, pos)
-	}
 	if err != nil {
 		w.fail(n, pos, fmt.Errorf("column %s: %w", d.Name, err))
 		return false
@@ -94,15 +94,6 @@ func (w *valueWriter) convert(n *node, cell []byte, tag table.Tag, class literal
 	}
 	w.cells.seal(append(cell[:w.cells.end+row.Head], w.converted...), n.slotBits, tag)
 	return true
-}
-
-// setAside ends an open cell as text beside n, whose type cannot hold it.
-func (w *valueWriter) setAside(n *node, cell []byte, pos int) bool {
-	if n.misfit == nil {
-		n.misfit = w.nodes.newNode(n, plan.Step{Kind: plan.Misfit})
-	}
-	w.counts.Misfits++
-	return n.misfit != nil && w.markSeen(n, pos) && w.closeVerbatim(n.misfit, cell, pos)
 }
 
 // convertValue puts the text of v in the declared type of its site into w.converted.
