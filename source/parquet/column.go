@@ -33,6 +33,8 @@ type strip struct {
 // column deals out the rows of a column chunk.
 type column struct {
 	pages
+	// unwanted says that the column is not read at all.
+	unwanted bool
 	// ahead has the repetition levels that were read to find the end of a row.
 	ahead []uint8
 	// buffer is the memory behind ahead.

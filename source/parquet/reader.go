@@ -87,6 +87,9 @@ func (r *reader) fill(b *block) error {
 		endsGroup := int64(step) == r.left
 		for i := range r.columns {
 			c := &r.columns[i]
+			if c.unwanted {
+				continue
+			}
 			added, err := c.take(&(*b.strips)[i], step)
 			if err != nil {
 				return r.columnError(i, err)
@@ -96,6 +99,7 @@ func (r *reader) fill(b *block) error {
 			}
 			size += added
 		}
+		size += step // Each row ends in a line break.
 		b.rows += step
 		r.rows += int64(step)
 		r.left -= int64(step)

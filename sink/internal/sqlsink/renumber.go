@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/unnest/unnest/sink/internal/rowwise"
 	"github.com/unnest/unnest/table"
 )
 
@@ -63,13 +64,13 @@ func (m *merging) insertRoot(ctx context.Context) (table.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	edit := func(index int64, cells []table.Cell, numbers *numberCells) bool {
+	edit := func(index int64, cells []table.Cell, numbers *rowwise.Numbers) bool {
 		if idAt >= 0 {
-			cells[idAt] = numbers.of(m.ids[index])
+			cells[idAt] = numbers.Of(m.ids[index])
 		}
 		return m.ids[index] != 0
 	}
-	return newEditor(w, len(m.root.Columns), edit), nil
+	return rowwise.NewEditor(w, len(m.root.Columns), edit), nil
 }
 
 // writeChild returns the writer for a descendant. All its ids shift by the same
@@ -90,15 +91,15 @@ func (m *merging) writeChild(ctx context.Context, l *load) (table.Writer, error)
 	idAt := generatedAt(l.entry, table.ID)
 	parentAt := generatedAt(l.entry, table.ParentID)
 	rootAt := generatedAt(l.entry, rootColumn(l.entry))
-	edit := func(_ int64, cells []table.Cell, numbers *numberCells) bool {
+	edit := func(_ int64, cells []table.Cell, numbers *rowwise.Numbers) bool {
 		rootID := m.ids[cells[rootAt].Int64()-m.firstID]
-		cells[idAt] = numbers.of(cells[idAt].Int64() + shift)
-		cells[parentAt] = numbers.of(cells[parentAt].Int64() + parentShift)
+		cells[idAt] = numbers.Of(cells[idAt].Int64() + shift)
+		cells[parentAt] = numbers.Of(cells[parentAt].Int64() + parentShift)
 		// In a child of the root, this overrules the line for _parent_id.
-		cells[rootAt] = numbers.of(rootID)
+		cells[rootAt] = numbers.Of(rootID)
 		return rootID != 0
 	}
-	return newEditor(w, len(l.Columns), edit), nil
+	return rowwise.NewEditor(w, len(l.Columns), edit), nil
 }
 
 // generatedAt returns the index of the generated column with that name, or -1.

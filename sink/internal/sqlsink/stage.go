@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unnest/unnest/sink/internal/rowwise"
 	"github.com/unnest/unnest/table"
 )
 
@@ -39,12 +40,12 @@ func (m *merging) stageRoot(ctx context.Context) (table.Writer, error) {
 		return nil, err
 	}
 	numberAt := len(m.root.Columns)
-	edit := func(index int64, cells []table.Cell, numbers *numberCells) bool {
-		cells[numberAt] = numbers.of(index)
-		cells[numberAt+1] = numbers.of(m.ids[index] - 1)
+	edit := func(index int64, cells []table.Cell, numbers *rowwise.Numbers) bool {
+		cells[numberAt] = numbers.Of(index)
+		cells[numberAt+1] = numbers.Of(m.ids[index] - 1)
 		return m.ids[index] != 0
 	}
-	return stageWriter{Writer: newEditor(w, len(t.Columns), edit), merge: func() error { return s.merge(ctx) }}, nil
+	return stageWriter{Writer: rowwise.NewEditor(w, len(t.Columns), edit), merge: func() error { return s.merge(ctx) }}, nil
 }
 
 // makeStage makes s, and describes it.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/unnest/unnest/sink/internal/rowwise"
 	"github.com/unnest/unnest/table"
 )
 
@@ -85,34 +86,34 @@ func (m *merging) loadRecords(ctx context.Context) (count int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	out := newRowWriter(w.Encoder(), len(t.Columns))
+	out := rowwise.NewWriter(w.Encoder(), len(t.Columns))
 	var firstRow int64
 	var rank, encodedRank []byte
 	for record, err := range m.Records {
 		if err != nil {
 			return 0, err
 		}
-		out.addNumber(count)
-		out.addNumber(firstRow)
-		out.addNumber(record.Rows)
-		out.add(table.Cell{Tag: table.TagText, Text: []byte(record.Identity)})
+		out.AddNumber(count)
+		out.AddNumber(firstRow)
+		out.AddNumber(record.Rows)
+		out.Add(table.Cell{Tag: table.TagText, Text: []byte(record.Identity)})
 		if record.Version.IsNull() {
-			out.add(table.Cell{}, table.Cell{})
+			out.Add(table.Cell{}, table.Cell{})
 		} else {
 			rank = m.Rank(rank[:0], record.Version)
 			encodedRank = base64.StdEncoding.AppendEncode(encodedRank[:0], rank)
-			out.add(table.Cell{Tag: table.TagText, Text: record.Version.Text}, table.Cell{Tag: table.TagPlain, Text: encodedRank})
+			out.Add(table.Cell{Tag: table.TagText, Text: record.Version.Text}, table.Cell{Tag: table.TagPlain, Text: encodedRank})
 		}
 		if m.root != nil {
-			out.add(record.Key...)
+			out.Add(record.Key...)
 		}
-		if err := out.endRow(); err != nil {
+		if err := out.EndRow(); err != nil {
 			return 0, err
 		}
 		count++
 		firstRow += record.Rows
 	}
-	if err := out.flush(); err != nil {
+	if err := out.Flush(); err != nil {
 		return 0, err
 	}
 	// What the database has to say of these values, it says again of the rows.

@@ -1,4 +1,6 @@
-package sqlsink
+// Package rowwise lets a sink write or edit a table one row at a time, though writers
+// take batches.
+package rowwise
 
 import (
 	"slices"
@@ -8,9 +10,9 @@ import (
 	"github.com/unnest/unnest/table"
 )
 
-// rowWriter packs cells into batches for an encoder. Each row gets a cell for every
+// Writer packs cells into batches for an encoder. Each row gets a cell for every
 // column, in their order.
-type rowWriter struct {
+type Writer struct {
 	encoder table.Encoder
 	// slots gives each column the slot of its own number.
 	slots []int32
@@ -21,15 +23,18 @@ type rowWriter struct {
 	rowStart, column int
 }
 
-func newRowWriter(encoder table.Encoder, columns int) *rowWriter {
-	w := &rowWriter{encoder: encoder, slots: make([]int32, columns)}
+// NewWriter returns a Writer for a table with so many columns. It must be the only
+// user of the table's writer, since it counts the batches from 0.
+func NewWriter(encoder table.Encoder, columns int) *Writer {
+	w := &Writer{encoder: encoder, slots: make([]int32, columns)}
 	for i := range w.slots {
 		w.slots[i] = int32(i)
 	}
 	return w
 }
 
-func (w *rowWriter) add(cells ...table.Cell) {
+// Add adds the next cells to the open row, and copies their text.
+func (w *Writer) Add(cells ...table.Cell) {
 	for _, cell := range cells {
 		if w.column == 0 {
 			w.rowStart = len(w.data)
@@ -42,12 +47,14 @@ func (w *rowWriter) add(cells ...table.Cell) {
 	}
 }
 
-func (w *rowWriter) addNumber(n int64) {
+// AddNumber adds a cell with an integer.
+func (w *Writer) AddNumber(n int64) {
 	var digits [20]byte
-	w.add(table.Cell{Tag: table.TagNumber, Text: strconv.AppendInt(digits[:0], n, 10)})
+	w.Add(table.Cell{Tag: table.TagNumber, Text: strconv.AppendInt(digits[:0], n, 10)})
 }
 
-func (w *rowWriter) endRow() error {
+// EndRow ends the open row, and writes a batch once it is full.
+func (w *Writer) EndRow() error {
 	const batchBytes = 256 << 10
 	row.End(w.data, w.rowStart)
 	w.column = 0
@@ -55,11 +62,11 @@ func (w *rowWriter) endRow() error {
 	if len(w.data) < batchBytes {
 		return nil
 	}
-	return w.flush()
+	return w.Flush()
 }
 
-// flush writes the rows that have ended.
-func (w *rowWriter) flush() error {
+// Flush writes the rows that have ended.
+func (w *Writer) Flush() error {
 	if w.rows == 0 {
 		return nil
 	}
@@ -74,14 +81,15 @@ func (w *rowWriter) flush() error {
 	return w.encoder.Flush()
 }
 
-// rowEdit changes the cells of the row with that index in its table, and reports
+// Edit changes the cells of the row with that index in its table, and reports
 // whether the row is kept.
-type rowEdit func(index int64, cells []table.Cell, numbers *numberCells) (keep bool)
+type Edit func(index int64, cells []table.Cell, numbers *Numbers) (keep bool)
 
-// numberCells makes cells that last until the next row.
-type numberCells struct{ digits []byte }
+// Numbers makes cells that last until the next row.
+type Numbers struct{ digits []byte }
 
-func (c *numberCells) of(n int64) table.Cell {
+// Of returns the cell for n.
+func (c *Numbers) Of(n int64) table.Cell {
 	start := len(c.digits)
 	c.digits = strconv.AppendInt(c.digits, n, 10)
 	return table.Cell{Tag: table.TagNumber, Text: c.digits[start:]}
@@ -91,22 +99,22 @@ func (c *numberCells) of(n int64) table.Cell {
 // known only once the batches before it are done, so all work is left to Flush.
 type editor struct {
 	inner   table.Writer
-	out     *rowWriter
-	edit    rowEdit
+	out     *Writer
+	edit    Edit
 	next    int64
-	numbers numberCells
+	numbers Numbers
 }
 
-// newEditor returns an editor for a writer of so many columns. Those that the
+// NewEditor returns an editor for a writer of so many columns. Those that the
 // incoming rows lack are null until edit sets them.
-func newEditor(inner table.Writer, columns int, edit rowEdit) table.Writer {
-	return &editor{inner: inner, out: newRowWriter(inner.Encoder(), columns), edit: edit}
+func NewEditor(inner table.Writer, columns int, edit Edit) table.Writer {
+	return &editor{inner: inner, out: NewWriter(inner.Encoder(), columns), edit: edit}
 }
 
 func (e *editor) Encoder() table.Encoder { return &editorTurn{editor: e} }
 
 func (e *editor) Close() ([]table.Note, error) {
-	if err := e.out.flush(); err != nil {
+	if err := e.out.Flush(); err != nil {
 		return nil, err
 	}
 	return e.inner.Close()
@@ -132,8 +140,8 @@ func (t *editorTurn) Flush() error {
 		if !keep {
 			continue
 		}
-		e.out.add(cells...)
-		if err := e.out.endRow(); err != nil {
+		e.out.Add(cells...)
+		if err := e.out.EndRow(); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,166 @@
+package datafile
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/unnest/unnest/internal/data/conform"
+	"github.com/unnest/unnest/internal/data/literal"
+	"github.com/unnest/unnest/internal/data/mark"
+	"github.com/unnest/unnest/internal/data/scan"
+	"github.com/unnest/unnest/table"
+)
+
+// input is a column of the file.
+type input struct {
+	name string
+	// stored is the type that the table had for it when the file was written.
+	stored table.Type
+	// values has a stretch of them as [columnar.Column] gives them, and isText is its
+	// Text. They stay nil if the file lacks the column.
+	values [stretch][]byte
+	isText bool
+	// widening serves a file whose writer has chosen another type, such as a narrower one.
+	widening widening
+}
+
+// cell returns a value of the stretch as one of the stored type.
+func (in *input) cell(index int) (table.Cell, error) {
+	value := in.values[index]
+	if value == nil {
+		return table.Cell{}, nil
+	}
+	cell, found := table.Cell{Tag: table.TagText, Text: value}, table.Type{Kind: table.String}
+	if !in.isText {
+		cell, found = unmark(value)
+	}
+	switch {
+	case found == in.stored:
+		return cell, nil
+	case found.Kind == table.String && in.stored.Kind == table.JSON:
+		// Another writer may have put any text there, and that stays as it is.
+		if scan.Valid(cell.Text) && !isSpace(cell.Text[0]) {
+			cell.Tag = table.TagJSON
+		}
+		return cell, nil
+	case isTime(found.Kind) && isTime(in.stored.Kind):
+		// INT96 does not say whether its times are instants. The table does.
+		return in.widening.asTime(cell), nil
+	}
+	cell, err := in.widening.widen(cell, found)
+	if err != nil {
+		return cell, fmt.Errorf("column %q: %w", in.name, err)
+	}
+	return cell, nil
+}
+
+// unmark returns a rendered value as a cell, with its type. That is the zero Type if
+// no column can hold the value.
+func unmark(value []byte) (table.Cell, table.Type) {
+	switch value[0] {
+	case mark.Byte:
+		return unmarkTyped(value)
+	case 't', 'f':
+		return table.Cell{Tag: table.TagBool, Text: value}, table.Type{Kind: table.Bool}
+	case '"':
+		text, _ := jsontext.AppendUnquote(nil, value) // The renderer has quoted it.
+		return table.Cell{Tag: table.TagText, Text: text}, table.Type{Kind: table.String}
+	case '{', '[':
+		return table.Cell{Tag: table.TagJSON, Text: value}, table.Type{}
+	}
+	if !scan.IsDigit(value[len(value)-1]) {
+		return table.Cell{Tag: table.TagNonFinite, Text: value}, table.Type{Kind: table.Float64}
+	}
+	return table.Cell{Tag: table.TagNumber, Text: value}, numberType(value)
+}
+
+// numberType tells a float, which is rendered with a point or an exponent, from an integer.
+func numberType(text []byte) table.Type {
+	for _, c := range text {
+		if c == '.' || c == 'e' {
+			return table.Type{Kind: table.Float64}
+		}
+	}
+	const safeLength = 18
+	if len(text) > safeLength && literal.ParseNumber(text).Classify(text) == literal.HugeInt {
+		return table.Type{Kind: table.Decimal, Precision: len(text)}
+	}
+	return table.Type{Kind: table.Int64}
+}
+
+func unmarkTyped(value []byte) (table.Cell, table.Type) {
+	if value[1] == mark.Decimal {
+		digits := value[mark.Size:]
+		found := table.Type{Kind: table.Decimal, Precision: int(literal.Int64(digits[:2])), Scale: int(literal.Int64(digits[2:4]))}
+		return table.Cell{Tag: table.TagNumber, Text: value[mark.DecimalSize:]}, found
+	}
+	// Neither base64 nor a time has an escape between its quotes.
+	cell := table.Cell{Tag: table.TagPlain, Text: value[mark.Size+1 : len(value)-1]}
+	if value[1] == mark.Bytes {
+		return cell, table.Type{Kind: table.Bytes}
+	}
+	switch literal.ClassifyText(cell.Text) {
+	case literal.Date:
+		return cell, table.Type{Kind: table.Date}
+	case literal.LocalTime:
+		return cell, table.Type{Kind: table.Timestamp}
+	case literal.UTCTime:
+		return cell, table.Type{Kind: table.TimestampTZ}
+	default:
+		return cell, table.Type{} // It is finer than a microsecond, or beyond the year 9999.
+	}
+}
+
+// widening converts values to a type that holds them unchanged.
+type widening struct {
+	to table.Type
+	// converter is made for the first number.
+	converter *conform.Converter
+	buffer    []byte
+}
+
+// widen returns a cell that lasts until the next call.
+func (w *widening) widen(cell table.Cell, from table.Type) (table.Cell, error) {
+	switch {
+	case from == w.to:
+		return cell, nil
+	case from.Kind == table.Date && isTime(w.to.Kind):
+		return w.asTime(cell), nil
+	case isNumber(from.Kind) && isNumber(w.to.Kind):
+		return w.widenNumber(cell)
+	default:
+		return table.Cell{}, fmt.Errorf("it holds %.80q, which is no %s", cell.Text, w.to)
+	}
+}
+
+// asTime spells a date or a time as the new type does.
+func (w *widening) asTime(cell table.Cell) table.Cell {
+	class := literal.LocalTime
+	if w.to.Kind == table.TimestampTZ {
+		class = literal.UTCTime
+	}
+	w.buffer = literal.AppendTime(w.buffer[:0], cell.Time(), class)
+	return table.Cell{Tag: table.TagPlain, Text: w.buffer}
+}
+
+func (w *widening) widenNumber(cell table.Cell) (_ table.Cell, err error) {
+	if w.converter == nil {
+		w.converter, err = conform.New(conform.Column{Type: w.to}, conform.Options{})
+		if err != nil {
+			return table.Cell{}, err
+		}
+	}
+	text, tag, err := w.converter.Convert(w.buffer[:0], cell)
+	if err != nil {
+		return table.Cell{}, fmt.Errorf("it holds %s, which %s cannot hold exactly", cell.Text, w.to)
+	}
+	w.buffer = text
+	return table.Cell{Tag: tag, Text: text}, nil
+}
+
+func isNumber(k table.Kind) bool { return k == table.Int64 || k == table.Float64 || k == table.Decimal }
+
+func isTime(k table.Kind) bool { return k == table.Timestamp || k == table.TimestampTZ }
+
+func isSpace(c byte) bool { return c <= ' ' }
