@@ -21,7 +21,18 @@ type liveFlags struct {
 func (f *liveFlags) declare(cmd *cobra.Command) {
 	g := flagGroup{cmd, "Live"}
 	g.add("live", "", "Follow an endless feed, and append its records as they come", setSwitch(&f.on))
-	g.add("every", "TIME", "How often a live feed is written (default: 1s)", setDuration(&f.every))
+	g.add("every", "TIME", "How often a live feed is written (default: 1s, or 1m into a directory)", setDuration(&f.every))
+}
+
+// everyForFiles is the default time between ticks where each of them leaves files behind.
+const everyForFiles = time.Minute
+
+// interval returns the time between ticks, or zero for the library's default.
+func (f liveFlags) interval(d destination) time.Duration {
+	if f.every == 0 && d.kind == inDirectory {
+		return everyForFiles
+	}
+	return f.every
 }
 
 func (f liveFlags) given() bool { return f.on || f.every != 0 }
@@ -55,7 +66,7 @@ func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*t
 	}
 
 	a.console.notes(t.destination.notes...)
-	options := unnest.LiveOptions{RunOptions: run.options(), First: first, Every: f.every, Stop: stop, Notify: notify}
+	options := unnest.LiveOptions{RunOptions: run.options(), First: first, Every: f.interval(t.destination), Stop: stop, Notify: notify}
 	report, err := t.normalizer.Live(ctx, inputs, later, options)
 	if err != nil {
 		return report, err
