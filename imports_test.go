@@ -38,6 +38,7 @@ var layers = []struct {
 	{"the shred stage", []string{"internal/pipeline/shred"}},
 	{"what a stored column can take", []string{"internal/pipeline/drift"}},
 	{"the profile", []string{"internal/pipeline/profile"}},
+	{"the messages of brokers", []string{"internal/pipeline/message"}},
 	{"the cut stage", []string{"internal/pipeline/cut"}},
 	{"the plan and the report", []string{"internal/pipeline/plan", "internal/pipeline/report"}},
 

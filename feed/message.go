@@ -13,19 +13,21 @@ import (
 //
 //	Payload                                 Gives
 //	JSON                                    its records, as a file would
-//	starts as JSON, but is cut or broken    one bad record, which holds all of it
-//	other text, such as ON                  the record {"value": "ON"}
-//	bytes that are not UTF-8                the record {"value": ...}, of type bytes
-//	empty, or a tombstone                   a row that has only the metadata
+//	23.5, ON, or nothing                    the record {"value": ...}
+//	bytes that are no text                  the same, with the type bytes
+//	starts as JSON, but is cut or broken    the same, or one reject if the run keeps those
 type Message struct {
 	Payload []byte
-	// Tombstone says that the message deletes its key, and has no payload. A merge
-	// whose key lies in the metadata then removes that key's rows.
+	// Tombstone says that the message deletes its key. A merge then removes the rows
+	// of the key that it finds in the metadata, or in Payload if that is a JSON
+	// object. Any other run stores a row that has only the metadata.
 	Tombstone bool
+	// Fault, if set, makes the whole message one bad record, with that cause.
+	Fault error
 	// Table sends the records to ROOT__TABLE. If it is empty they go to the root table.
 	Table string
 	// Metadata gives each of its records further columns. Rules, conditions and
-	// keys find them as if they were members of the record.
+	// keys find them as if they were members of the record. Their names must differ.
 	Metadata []Field
 
 	// Origin and Number say where the message came from, in errors and rejects.
@@ -61,7 +63,7 @@ const (
 )
 
 // Text returns a field that stays text, whatever it looks like. If value is not
-// UTF-8, the field has the type bytes instead.
+// UTF-8, or has control characters, the field has the type bytes instead.
 func Text(name, value string) Field { return Field{Name: name, Kind: KindText, Text: value} }
 
 // Int returns a field of the type int64.

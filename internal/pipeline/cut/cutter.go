@@ -83,6 +83,30 @@ func New(r io.Reader, o Options) *Cutter {
 	return c
 }
 
+// Restart makes c cut another text, of that size, from its start. It keeps its
+// buffers, and what it has counted.
+func (c *Cutter) Restart(r io.Reader, size int) {
+	mender := mend.New(c.options.Plan.Mend)
+	if mender != nil {
+		mender.Counts = c.input.mender.Counts
+	}
+	c.input = newInput(r)
+	c.input.mender = mender
+	// With one byte more, the first read already finds the end.
+	c.options.Size = size + 1
+	c.err = nil
+	c.rest = c.rest[:0]
+	c.restEdits = c.restEdits[:0]
+	c.position = Position{}
+	c.before = 0
+	c.largeSize = 0
+	c.framing = framing.Unknown
+	c.stack = append(c.stack[:0], frame{})
+	for i := range c.additions {
+		c.additions[i].set(nil)
+	}
+}
+
 // Close frees what the cutter made. It does not close the reader.
 func (c *Cutter) Close() error { return c.input.close() }
 

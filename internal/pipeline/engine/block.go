@@ -10,6 +10,7 @@ import (
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/data/untyped"
 	"github.com/unnest/unnest/internal/pipeline/cut"
+	"github.com/unnest/unnest/internal/pipeline/message"
 	"github.com/unnest/unnest/internal/pipeline/report"
 	"github.com/unnest/unnest/internal/pipeline/shred"
 	"github.com/unnest/unnest/source"
@@ -20,6 +21,9 @@ import (
 // the builder its values directly, as far as it can. All other records are
 // rendered as lines of JSON and parsed like any text.
 func (w *worker) parseBlock(task shred.Task) error {
+	if messages, ok := task.Block.(message.Block); ok {
+		return w.parseMessages(task, messages)
+	}
 	recordsDone := 0
 	if block, ok := task.Block.(columnar.Block); ok {
 		task.Typed = true

@@ -116,13 +116,14 @@ func Report(p *profile.Profile, l *layout.Layout, tally *report.Tally, rejectsNa
 		counts.Rounded += *l.Rounded
 	}
 	return report.Run{
-		Tables:  l.Tables,
-		Notes:   l.Notes,
-		Counts:  counts,
-		Outside: p.Outside,
-		Tally:   *tally,
-		Records: p.Plan.Records,
-		Rejects: rejectsName,
+		Tables:   l.Tables,
+		Notes:    l.Notes,
+		Counts:   counts,
+		Outside:  p.Outside,
+		Messages: p.Messages,
+		Tally:    *tally,
+		Records:  p.Plan.Records,
+		Rejects:  rejectsName,
 	}.Report()
 }
 

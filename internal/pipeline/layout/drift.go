@@ -70,7 +70,7 @@ func withPolicy(stored []table.Table, p *plan.Plan) []table.Table {
 
 // isStoredKey reports whether c identifies the rows of t, in this run or in the last.
 func isStoredKey(t *table.Table, c *table.Column, p *plan.Plan) bool {
-	return slices.Contains(t.Key, c.Name) || t.Parent == "" && storedKeyNumber(c, p) > 0
+	return slices.Contains(t.Key, c.Name) || t.Parent == "" && storedKeyNumber(t, c, p) > 0
 }
 
 // isKey reports whether c identifies the rows of a stored table, in this run or in the last.

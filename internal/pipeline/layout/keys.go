@@ -77,12 +77,21 @@ func (b *builder) keyNumberOf(name string) int {
 }
 
 // storedKeyNumber is like keyNumberOf, for a stored column of a root.
-func storedKeyNumber(stored *table.Column, p *plan.Plan) int {
+func storedKeyNumber(t *table.Table, stored *table.Column, p *plan.Plan) int {
 	number := slices.Index(p.Key, stored.Name) + 1
 	for _, path := range stored.Paths {
-		number = max(number, p.KeyAt(path)+1)
+		if i := p.KeyAt(path); i >= 0 && !hasMetadata(t, p.Key[i]) {
+			number = max(number, i+1)
+		}
 	}
 	return number
+}
+
+// hasMetadata reports whether t has a column for the metadata of that name, which
+// a key then means rather than a member of the payload.
+func hasMetadata(t *table.Table, name string) bool {
+	path := plan.MetadataPath(name)
+	return slices.ContainsFunc(t.Columns, func(c table.Column) bool { return slices.Contains(c.Paths, path) })
 }
 
 // keyColumns returns the columns that entry i of the key could mean. A finished
@@ -102,7 +111,7 @@ func (t *draft) keyColumns(i int) []*column {
 func (b *builder) addUnfilledKeyColumns(t *draft) {
 	for i := range t.stored.Columns {
 		stored := &t.stored.Columns[i]
-		keyNumber := storedKeyNumber(stored, b.profile.Plan)
+		keyNumber := storedKeyNumber(t.stored, stored, b.profile.Plan)
 		if keyNumber == 0 || slices.ContainsFunc(t.columns, func(c *column) bool { return c.stored == stored }) {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unnest/unnest/internal/data/jq"
+	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/report"
 )
@@ -40,7 +41,7 @@ func (p *patterns) reach(pattern int, n *profile.Node) {
 // declareUnmatchedTypes gives the root a column for each type that matched no
 // path, so that the table is the same on a day when the data lacks that path.
 func (b *builder) declareUnmatchedTypes() {
-	if b.profile.Plan.SplitBy != nil {
+	if b.profile.Plan.SplitBy != nil || len(b.tables) == 0 || plan.IsTopicPath(b.tables[0].Source.Path) {
 		return // There is no telling which of the roots it was meant for.
 	}
 	root := b.tables[0]

@@ -73,7 +73,8 @@ func (b *builder) listRecordTables() error {
 
 	// An input without records still makes a table. Only where earlier runs have
 	// split theirs would an empty one beside them be in the way.
-	if b.profile.Plan.SplitBy != nil && len(b.stored) > 0 {
+	isForTopic := func(t table.Table) bool { return plan.IsTopicPath(t.Path) }
+	if b.profile.Plan.SplitBy != nil && len(b.stored) > 0 || slices.ContainsFunc(b.stored, isForTopic) {
 		return nil
 	}
 	root, err := b.profile.Child(nil, plan.Step{})

@@ -51,6 +51,9 @@ func (s *Site) findKeyIndex() int {
 
 // isColumn reports whether a column's name, which path spells as a path, means the site.
 func (s *Site) isColumn(name, path string) bool {
+	if s.yields(name) {
+		return false
+	}
 	byName := !jq.NamesPath(name) && (name == s.Name || name == s.Raw)
 	byList := s.kind == Exploded && path+"[]" == s.Path
 	return byName || path == s.Path || byList

@@ -36,7 +36,7 @@ func (p *Plan) FindColumn(entry string, columns []table.Column) *table.Column {
 	entryPath, _ := columnAsPath(entry)
 	asRawName := strings.NewReplacer("[]", "", ".", p.spec.FlattenSeparator)
 	isNamedPath := func(path string) bool {
-		return path == entryPath || path == entryPath+"[]" || asRawName.Replace(path) == entry
+		return path == entryPath || path == entryPath+"[]" || path == MetadataPath(entry) || asRawName.Replace(path) == entry
 	}
 	var byPath *table.Column
 	for i := range columns {

@@ -92,7 +92,9 @@ func (s *Site) decide() {
 	s.Drop = s.Place.Dropped()
 	s.KeyIndex = -1
 	s.effect = &noEffect
-	s.followOptions()
+	if !s.staysWhole() {
+		s.followOptions()
+	}
 	if r := s.Place.rule(); r != nil {
 		s.followRule(r)
 	}

@@ -26,6 +26,7 @@ const (
 	Carried                  // to Additions[N], a value from around the records
 	Constant                 // to Additions[N], a text from the spec
 	ZipKey                   // to the key by which the objects in a row or an exploded item are zipped
+	Metadata                 // to the metadata of a message that is named Key
 )
 
 // Step leads from a site to one below it.
@@ -33,6 +34,8 @@ type Step struct {
 	Kind StepKind `json:"kind"`
 	Key  string   `json:"key,omitempty"`
 	N    int      `json:"n,omitempty"`
+	// Topic is the table that a message names, in a Split.
+	Topic string `json:"topic,omitempty"`
 }
 
 // ValueKey is the member that a row's scalar or list is read as.
@@ -49,12 +52,19 @@ func (p *Plan) Root(name string, split Step) *Site {
 		return p.outsideRoot(name)
 	}
 	t := &Table{Name: name}
+	if split.Topic != "" {
+		t.Path = topicPath(split.Topic)
+		t.Name += tableSeparator + split.Topic
+	}
 	if p.SplitBy != nil {
 		value, spelled := split.Key, strconv.Quote(split.Key)
 		if split.N > 0 {
 			value, spelled = "null", "null"
 		}
-		t.Path = p.SplitBy.String() + "=" + spelled
+		if t.Path != "" {
+			t.Path += " "
+		}
+		t.Path += p.SplitBy.String() + "=" + spelled
 		t.Name += tableSeparator + p.names.standard([]namePart{{text: value}})
 	}
 	top := Place{branches: []*branch{p.paths}, unselected: p.paths.leadsToSelected}
@@ -82,13 +92,15 @@ func (s *Site) Child(step Step) (*Site, error) {
 		c.parts = append(s.partsForMembers(), namePart{text: "key"})
 	case ZipKey:
 		c.becomeZipKey(s)
+	case Metadata:
+		c.becomeMetadata(step.Key)
 	default:
 		c.becomeAddition(&s.plan.Additions[step.N])
 	}
 	if len(c.Path) > MaxPath {
 		return nil, fmt.Errorf("the path %.100s… goes past the limit of %d bytes; keep or drop a path above it", c.Path, MaxPath)
 	}
-	if !c.IsRow() {
+	if !c.IsRow() && c.kind != Metadata {
 		c.findTarget(s)
 		if err := c.name(); err != nil {
 			return nil, err

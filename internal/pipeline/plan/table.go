@@ -39,6 +39,8 @@ type Table struct {
 	// pathsAbove holds the paths that a declared path lies under, and nameStems
 	// the start of each declared name up to each separator in it.
 	pathsAbove, nameStems map[string]bool
+	// metadata holds the names that the metadata of messages has taken.
+	metadata map[string]bool
 }
 
 // Declared is a column of one table whose type is given.
@@ -167,7 +169,10 @@ func (t *Table) add(column declaration, separator string) *Declared {
 // declare finds the site's column in the schema or the types.
 func (s *Site) declare() {
 	t := s.Table
-	s.Declared = cmp.Or(t.byPath[s.Path], t.byName[s.Name])
+	s.Declared = t.byPath[s.Path]
+	if s.Declared == nil && !s.yields(s.Name) {
+		s.Declared = t.byName[s.Name]
+	}
 	if s.Declared == nil && !t.listedNames[s.Name] {
 		if given := cmp.Or(s.target.typed, s.plan.schema.typeFor(s.Name)); given != nil {
 			column := given.declaration

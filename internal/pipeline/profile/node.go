@@ -84,11 +84,13 @@ func (n *Node) HasChildren() bool {
 }
 
 // fixedPlace orders what does not stand as it was first seen. The record's own
-// parts all have 0. Keys go before them, and the other additions after.
+// parts all have 0. Metadata and keys go before them, and the other additions after.
 func fixedPlace(step plan.Step) int {
 	switch step.Kind {
 	case plan.OuterKey, plan.ItemKey:
 		return step.N - jq.MaxSteps // There are fewer keys than a path has steps.
+	case plan.Metadata:
+		return -2 * jq.MaxSteps
 	case plan.ZipKey:
 		return -1
 	case plan.Carried, plan.Constant:

@@ -47,9 +47,10 @@ type Profile struct {
 	Matched []bool
 	// Looks tells how the cells of CSV were spelled.
 	Looks untyped.Looks
-	// Counts and Outside are kept for the report.
-	Counts  report.Counts
-	Outside report.Outside
+	// Counts, Outside and Messages are kept for the report.
+	Counts   report.Counts
+	Outside  report.Outside
+	Messages report.Messages
 
 	// Weight measures the memory that the nodes take. Most count as one.
 	Weight int
@@ -87,6 +88,7 @@ func (p *Profile) Reset() {
 	clear(p.Looks)
 	p.Counts = report.Counts{}
 	p.Outside = report.Outside{}
+	p.Messages = report.Messages{}
 }
 
 // Roots returns the nodes of the root tables, in the order first seen.

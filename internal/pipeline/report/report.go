@@ -25,9 +25,10 @@ type Run struct {
 	Tables []table.Table
 	Notes  []table.Note
 
-	Counts  Counts
-	Outside Outside
-	Tally   Tally
+	Counts   Counts
+	Outside  Outside
+	Messages Messages
+	Tally    Tally
 
 	// Records is the path to the records in a document, if there is one.
 	Records jq.Path
@@ -42,7 +43,7 @@ func (r Run) Report() *table.Report {
 	destinationNotes := slices.Clone(r.Tally.Notes)
 	slices.SortFunc(destinationNotes, func(a, b table.Note) int { return strings.Compare(a.Message, b.Message) })
 
-	notes := slices.Concat(r.Notes, r.countedNotes(), r.Outside.notes(r.Records), destinationNotes)
+	notes := slices.Concat(r.Notes, r.countedNotes(), r.Outside.notes(r.Records), r.Messages.notes(), destinationNotes)
 	if notes == nil {
 		notes = []table.Note{} // Scripts expect a list in the JSON, and not null.
 	}

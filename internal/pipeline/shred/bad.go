@@ -79,6 +79,9 @@ func (r *chunkReader) locate(pos int, f fault) (cause *table.RecordError, line i
 	task := &r.builder.task
 	start := r.open.positionOf(pos)
 	cause = &table.RecordError{File: task.File, Path: f.path, Err: f.err}
+	if m := r.builder.records.message.Message; m != nil {
+		cause.File = m.Place()
+	}
 	if task.Block != nil {
 		cause.Line, original = task.Block.Origin(int(start.Line))
 		cause.Excerpt = scan.Excerpt(original, 0)

@@ -5,6 +5,7 @@ import (
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/data/unwrap"
 	"github.com/unnest/unnest/internal/pipeline/cut"
+	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/report"
 	"github.com/unnest/unnest/source"
@@ -35,6 +36,8 @@ type Task struct {
 	// Typed says that the source marks its dates, so that no text is taken for
 	// one. Untyped says that it has only text, as CSV does.
 	Typed, Untyped bool
+	// ManyRoots says that its messages name more than one table.
+	ManyRoots bool
 	// Rejects sends bad records to the output instead of failing.
 	Rejects bool
 	// NeedsKey makes a record without a key a bad one.
@@ -78,9 +81,13 @@ func New(p *profile.Profile) *Builder {
 		columns:   &b.columns,
 		additions: additions{parser: &b.parser, plan: p.Plan, chunk: &b.chunks.open},
 		rewriter:  rewriter{plan: p.Plan, unwrapper: unwrap.Unwrapper{Kind: p.Plan.Unwrap}},
-		direct:    !p.Plan.Explodes && !p.Plan.HasTrees && !p.Plan.KeepsOutside && p.Plan.SplitBy == nil && p.Plan.Step == nil,
 	}
 	return b
+}
+
+// givesOneRow reports whether each record is one row of one root table.
+func givesOneRow(p *plan.Plan) bool {
+	return !p.Explodes && !p.HasTrees && !p.KeepsOutside && p.SplitBy == nil && p.Step == nil
 }
 
 // mayAddPath reports whether the text at hand may make a new node. Text that
@@ -99,6 +106,8 @@ func (b *Builder) Start(t Task) {
 		b.Forget()
 	}
 	b.task = t
+	b.records.direct = givesOneRow(b.profile.Plan) && !t.ManyRoots
+	b.parser.nodes.chooseTopic("")
 	b.parser.in.Marks = t.Block != nil
 	b.parser.nodes.guards = t.Guards
 	b.parser.out.start(&t)
@@ -128,6 +137,8 @@ func (b *Builder) Finish() error {
 	// The builder outlives the task, and must not keep its input in memory.
 	b.task = Task{Order: b.task.Order}
 	b.chunks.open.Chunk = nil
+	b.records.message.Message = nil
+	b.records.message.standsIn = false
 	b.parser.in.Text = scan.Text{}
 	return nil
 }

@@ -1,6 +1,7 @@
 package shred
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -127,6 +128,8 @@ func (c *rowChecker) add(t *tableChecks, cells []byte) error {
 	return nil
 }
 
+var errKeyMissing = errors.New("the key is null or missing, so the row cannot be merged")
+
 // finish looks for what the row lacks, and writes a cell for each default.
 func (c *rowChecker) finish(t *tableChecks, cells *cellWriter) error {
 	for _, slot := range t.needed {
@@ -148,7 +151,7 @@ func (c *rowChecker) finish(t *tableChecks, cells *cellWriter) error {
 	}
 	for i, name := range c.key {
 		if !c.hasKey(i + 1) {
-			return fmt.Errorf("column %s: the key is null or missing, so the row cannot be merged", name)
+			return fmt.Errorf("column %s: %w", name, errKeyMissing)
 		}
 	}
 	return nil

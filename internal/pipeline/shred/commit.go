@@ -36,7 +36,7 @@ func (b *Builder) commit(start int) error {
 
 // reject sets a bad record aside.
 func (b *Builder) reject(cause *table.RecordError, line int64, original []byte) error {
-	b.rejects.add(cause, line, original)
+	b.rejects.add(cause, line, original, &b.records.message)
 	b.parser.out.counts.Records++
 	b.parser.out.counts.Rejected++
 	if len(b.rejects.text) > flushAt {

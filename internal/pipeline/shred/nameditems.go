@@ -11,7 +11,7 @@ func (r *recordParser) mayNameItems(pos int) bool {
 	if !isList || r.plan.Unwrap != nil || r.rewriter.headerErr != nil {
 		return false
 	}
-	if looksIntoRecords(r.plan) || len(r.additions.folders) > 0 {
+	if looksIntoRecords(r.plan) || len(r.additions.folders) > 0 || r.message.Message != nil {
 		return false
 	}
 	root := r.parser.nodes.root

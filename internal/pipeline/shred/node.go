@@ -104,6 +104,10 @@ type nodeTree struct {
 	// without a value. splits holds the others by their values.
 	root   *node
 	splits map[string]*node
+	// topic is the table that the open message names, which root and splits belong
+	// to. topics holds those of the other tables.
+	topic  string
+	topics map[string]topicRoots
 	// outside is the node of the table for what lies outside the records.
 	outside *node
 	// unknown is what a node predicts until it knows better. It matches no key.
@@ -127,7 +131,7 @@ func (t *nodeTree) rootNode() *node {
 }
 
 func (t *nodeTree) newRoot() *node {
-	step := plan.Step{Kind: plan.Split}
+	step := plan.Step{Kind: plan.Split, Topic: t.topic}
 	if t.profile.Plan.SplitBy != nil {
 		step.N = 1 // This stands for null.
 	}
@@ -138,7 +142,7 @@ func (t *nodeTree) splitNode(value []byte) *node {
 	if n := t.splits[string(value)]; n != nil {
 		return n
 	}
-	n := t.newNode(nil, plan.Step{Kind: plan.Split, Key: string(value)})
+	n := t.newNode(nil, plan.Step{Kind: plan.Split, Key: string(value), Topic: t.topic})
 	if n != nil {
 		t.splits[string(value)] = n
 	}

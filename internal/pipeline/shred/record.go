@@ -21,6 +21,7 @@ type recordParser struct {
 	columns   *columnReader
 	additions additions
 	rewriter  rewriter
+	message   openMessage
 	// direct is set where each record is one row of one table. That row needs no
 	// staging, and stays in the cell writer.
 	direct bool
@@ -43,6 +44,8 @@ func (r *recordParser) parse(pos int) int {
 		}
 	}
 	switch {
+	case r.message.standsIn:
+		return r.standIn(pos)
 	case !r.plan.Rewrites && r.plan.Step == nil, p.in.isNull(pos):
 		return r.standard(pos)
 	case r.plan.Rewrites:
@@ -152,16 +155,18 @@ func (r *recordParser) standard(pos int) int {
 
 func (r *recordParser) meetsConditions(pos int) bool {
 	for i := range r.plan.Where {
-		condition := &r.plan.Where[i]
-		met := r.find(pos, condition.Path, func(text []byte, _ bool) bool {
-			r.parser.matched[condition.Pattern] = true
-			return condition.Match(text)
-		})
-		if !met {
+		if !r.meets(pos, &r.plan.Where[i]) {
 			return false
 		}
 	}
 	return true
+}
+
+func (r *recordParser) meets(pos int, condition *plan.Condition) bool {
+	return r.find(pos, condition.Path, func(text []byte, _ bool) bool {
+		r.parser.matched[condition.Pattern] = true
+		return condition.Match(text)
+	})
 }
 
 // splitRoot returns the node of the table that the record at pos belongs in.
@@ -184,10 +189,14 @@ func (r *recordParser) splitRoot(pos int) *node {
 }
 
 // find reports whether test passes a value at path in the record at pos, or else
-// that of a partition folder. The path may also lead to a carried value.
+// that of a partition folder. The path may also lead to a carried value, or to
+// a message's metadata.
 func (r *recordParser) find(pos int, path jq.Path, test valueTest) bool {
 	if path[0].Kind == jq.Carried {
 		return r.additions.findCarried(pos, path, test)
+	}
+	if field := r.message.fieldAt(path); field >= 0 {
+		return r.findInMetadata(field, pos, path[1:], test)
 	}
 	if findInRecord(r.parser, pos, path, test) {
 		return true
@@ -221,6 +230,9 @@ func (r *recordParser) rootRow(n *node, pos int) int {
 		out.cells.seal(out.cells.begin(), 0, 0)
 	}
 
+	if r.message.Message != nil && !r.addMetadata(n, pos) {
+		return scan.Refused
+	}
 	var end int
 	switch {
 	case r.columns.active():

@@ -17,7 +17,7 @@ type rejectLines struct {
 }
 
 // add adds the line for a record, which starts on that line of its file.
-func (r *rejectLines) add(cause *table.RecordError, line int64, original []byte) {
+func (r *rejectLines) add(cause *table.RecordError, line int64, original []byte, from *openMessage) {
 	message := cause.Err.Error()
 	if cause.Path != "" {
 		message = "at " + cause.Path + ": " + message
@@ -30,6 +30,10 @@ func (r *rejectLines) add(cause *table.RecordError, line int64, original []byte)
 	if !utf8.Valid(original) {
 		// JSON cannot hold those bytes, and they must not be lost.
 		r.appendText(`,"record_base64":`, base64.StdEncoding.EncodeToString(original))
+	}
+	if from.Message != nil {
+		r.text = append(r.text, `,"metadata":`...)
+		r.text = from.appendMetadata(r.text)
 	}
 	r.text = append(r.text, "}\n"...)
 	r.count++

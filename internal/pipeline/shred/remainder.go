@@ -19,7 +19,7 @@ func (r *chunkReader) readRemainder(span *cut.Span) error {
 	cellsBefore := p.out.cells.end
 
 	// An earlier span has the same text, and reports a fault in its grammar first.
-	parsed := utf8.Valid(span.Remainder) && p.inCopy(span.Remainder, span.Start, p.outsideRow)
+	parsed := utf8.Valid(span.Remainder) && p.inCopy(span.Remainder, span.Start, b.records.outsideRow)
 	if parsed {
 		return b.commit(cellsBefore)
 	}
@@ -30,7 +30,8 @@ func (r *chunkReader) readRemainder(span *cut.Span) error {
 }
 
 // outsideRow makes the text in the cursor a row of the table for what lies outside.
-func (p *parser) outsideRow() bool {
+func (r *recordParser) outsideRow() bool {
+	p := r.parser
 	if p.nodes.outside == nil {
 		p.nodes.outside = p.nodes.newNode(nil, plan.OutsideRoot)
 	}
@@ -40,6 +41,9 @@ func (p *parser) outsideRow() bool {
 		return false
 	}
 	p.out.rows.begin(n.table)
+	if r.message.Message != nil && !r.addMetadata(n, 0) {
+		return false
+	}
 	if p.rowValue(n, 0) == scan.Refused {
 		return false
 	}

@@ -75,6 +75,9 @@ type stagedRow struct {
 
 // tableRows is a builder's part of one table.
 type tableRows struct {
+	// metadata holds the nodes for the metadata of messages, in a root table.
+	metadata []*node
+
 	shared *profile.Table
 	// hasLinks is set where rows start with [Links], and keyed where their index is a key.
 	hasLinks, keyed bool
