@@ -23,6 +23,9 @@ type Merge struct {
 	// zero Column while the table has none with values.
 	Versioned bool
 	Newest    Column
+	// Spelling names the text column of Newest, if it has one. Beside a value, that has
+	// the spelling of a time which is finer, and is then the version of the stored row.
+	Spelling string
 	// Records yields the records in the order of the input, and ends at an error.
 	// Each is valid until the next. It can be ranged over only once.
 	Records iter.Seq2[*Record, error]
@@ -41,6 +44,15 @@ type Record struct {
 	// Rows counts its rows in the root table, which follow those of the record before.
 	// Partitions change that order, and the Positions of each [Batch] then tell it.
 	Rows int64
+}
+
+// RepeatedKeys returns the notes of a merge in which so many records had the key of
+// another in the input, and lost to it.
+func RepeatedKeys(count int64) []Note {
+	if count == 0 {
+		return nil
+	}
+	return []Note{Counted("duplicate_key", "records left out for a later or newer one with their key in the input", count)}
 }
 
 // Merged counts what became of the records of a merge. Each is counted once.

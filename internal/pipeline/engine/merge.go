@@ -156,6 +156,7 @@ func (w *writing) findNewest(m *table.Merge, root *profile.Table, t *table.Table
 		return fmt.Errorf("newest %s: it could be any of the columns %s; name its path, or rename the others", p.Newest, report.List(columnNames(found)))
 	case len(found) == 1 && hasValues(found[0]):
 		m.Newest = found[0]
+		m.Spelling = textColumnOf(t, m.Newest.Name)
 	case len(found) == 0 && t.Rows > 0:
 		subject := "tables without the column that option `newest` names, where the last record of each key wins"
 		w.tally.Notes = table.AddNotes(w.tally.Notes, table.Listed("no_version", subject, t.Name))
@@ -163,22 +164,26 @@ func (w *writing) findNewest(m *table.Merge, root *profile.Table, t *table.Table
 	return nil
 }
 
+// textColumnOf names the text column of a column, or returns "" if t has none.
+func textColumnOf(t *table.Table, name string) string {
+	for _, c := range t.Columns {
+		if c.TextOf == name {
+			return c.Name
+		}
+	}
+	return ""
+}
+
 // hasValues is false for a column that has been null so far, and whose type means nothing yet.
 func hasValues(c table.Column) bool { return c.Held.Classes != 0 }
 
-// keyOrder returns the indexes of the key's entries, sorted by name. A record's
-// identity lists them so, and is then the same in whatever order they are given.
-func keyOrder(p *plan.Plan, m *table.Merge) []int {
+// keyNames names the parts of the key, even where the table lacks their columns.
+func keyNames(p *plan.Plan, m *table.Merge) []string {
 	names := columnNames(m.Key)
 	if names == nil {
 		for _, entry := range p.Key {
 			names = append(names, strings.TrimPrefix(entry, "."))
 		}
 	}
-	order := make([]int, len(names))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return strings.Compare(names[a], names[b]) })
-	return order
+	return names
 }

@@ -3,10 +3,10 @@ package engine
 import (
 	"bytes"
 	"iter"
-	"strconv"
 
 	"github.com/unnest/unnest/internal/data/conform"
 	"github.com/unnest/unnest/internal/data/literal"
+	"github.com/unnest/unnest/internal/data/mergekey"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/untyped"
 	"github.com/unnest/unnest/internal/pipeline/drift"
@@ -17,7 +17,7 @@ import (
 // records returns the records of a merge, which it makes from their kept summaries.
 func (d *Dataset) records(m *table.Merge, summaries []segment) iter.Seq2[*table.Record, error] {
 	return func(yield func(*table.Record, error) bool) {
-		maker := recordMaker{merge: m, order: keyOrder(d.plan, m), point: d.plan.DecimalSeparator}
+		maker := recordMaker{merge: m, speller: mergekey.NewSpeller(keyNames(d.plan, m)), point: d.plan.DecimalSeparator}
 		summary := shred.Summary{Key: make([]table.Cell, len(d.plan.Key))}
 		var data []byte
 		for i := range summaries {
@@ -42,13 +42,14 @@ func (d *Dataset) records(m *table.Merge, summaries []segment) iter.Seq2[*table.
 
 // recordMaker gives keys and versions the form that their columns ask for.
 type recordMaker struct {
-	merge *table.Merge
-	// order is the result of [keyOrder], and point the plan's decimal separator.
-	order []int
+	merge   *table.Merge
+	speller *mergekey.Speller
+	// point is the plan's decimal separator.
 	point byte
 
-	record   table.Record
-	identity []byte
+	record table.Record
+	// kinds has the kind of each part of the record's key, or zero where no column holds it.
+	kinds []table.Kind
 }
 
 func (r *recordMaker) recordOf(s *shred.Summary) *table.Record {
@@ -57,6 +58,7 @@ func (r *recordMaker) recordOf(s *shred.Summary) *table.Record {
 		s.Key[i] = r.respelled(s.Key[i], column.Type.Kind)
 	}
 	r.record = table.Record{Key: r.record.Key[:0], Version: r.highest(s.Versions), Rows: s.Rows}
+	r.kinds = append(r.kinds[:0], make([]table.Kind, len(s.Key))...)
 	for i, column := range m.Key {
 		cell := s.Key[i]
 		if s.Rows == 0 {
@@ -64,20 +66,12 @@ func (r *recordMaker) recordOf(s *shred.Summary) *table.Record {
 			cell = heldBy(column.Type, cell)
 		}
 		r.record.Key = append(r.record.Key, cell)
-	}
-
-	r.identity = r.identity[:0]
-	for n, i := range r.order {
-		if n > 0 {
-			r.identity = append(r.identity, ',')
+		if !cell.IsNull() {
+			s.Key[i] = cell
+			r.kinds[i] = column.Type.Kind
 		}
-		text := s.Key[i].Text
-		if i < len(m.Key) && !r.record.Key[i].IsNull() {
-			text = canonical(r.record.Key[i], m.Key[i].Type.Kind)
-		}
-		r.identity = appendEscaped(r.identity, text)
 	}
-	r.record.Identity = string(r.identity)
+	r.record.Identity = string(r.speller.Identity(s.Key, r.kinds))
 	return &r.record
 }
 
@@ -137,34 +131,4 @@ func heldBy(t table.Type, c table.Cell) table.Cell {
 		return table.Cell{}
 	}
 	return table.Cell{Tag: tag, Text: text}
-}
-
-// canonical returns one spelling for all equal values of a kind. It is the most
-// common one, so that a key keeps its identity when its column widens or becomes string.
-func canonical(c table.Cell, kind table.Kind) []byte {
-	switch kind {
-	case table.Float64:
-		// Adding zero takes the sign from a negative zero.
-		return strconv.AppendFloat(nil, c.Float64()+0, 'f', -1, 64)
-	case table.Int64, table.Decimal:
-		number := literal.ParseNumber(c.Text)
-		return number.AppendFixed(nil, number.Scale())
-	case table.Timestamp:
-		return bytes.TrimSuffix(literal.AppendTime(nil, c.Time(), literal.LocalTime), []byte("T00:00:00"))
-	case table.TimestampTZ:
-		return literal.AppendTime(nil, c.Time(), literal.UTCTime)
-	default:
-		return c.Text
-	}
-}
-
-// appendEscaped appends one part of an identity, so that its commas separate nothing.
-func appendEscaped(dst, text []byte) []byte {
-	for _, c := range text {
-		if c == ',' || c == '\\' {
-			dst = append(dst, '\\')
-		}
-		dst = append(dst, c)
-	}
-	return dst
 }

@@ -39,11 +39,8 @@ func (m *merging) pickWinners(ctx context.Context) (losers int64, notes []table.
 		return 0, nil, err
 	}
 	repeats := total - keys
-	if repeats > 0 {
-		notes = append(notes, table.Counted("duplicate_key", "records left out for a later or newer one with their key in the input", repeats))
-	}
 	outdated, err := m.removeOutdated(ctx, total)
-	return repeats + outdated, notes, err
+	return repeats + outdated, table.RepeatedKeys(repeats), err
 }
 
 // makeRecords makes r, and describes it.
@@ -178,11 +175,8 @@ func (m *merging) rivalQueries(ctx context.Context) ([]rivalQuery, error) {
 	if m.mayMatch() && m.Newest.Name != "" {
 		column := "t." + Quote(m.Newest.Name)
 		version := m.db.AsText(column, m.Newest.Type)
-		for _, c := range m.root.Columns {
-			// Beside a value, the text column has the spelling of a time that is finer.
-			if c.TextOf == m.Newest.Name {
-				version = "coalesce(t." + Quote(c.Name) + ", " + version + ")"
-			}
+		if m.Spelling != "" {
+			version = "coalesce(t." + Quote(m.Spelling) + ", " + version + ")"
 		}
 		queries = append(queries, rivalQuery{sql: selectRivals(version) + m.recordsWithStoredRows() + " AND " + column + " IS NOT NULL"})
 	}
