@@ -114,12 +114,17 @@ func (r *taskRun) inspect(ctx context.Context, soFar *recommendation, limits tab
 		Stored:   soFar.earlier.tables,
 		WantsKey: wantsKey || limits.Merges && len(given.Key) == 0,
 	}
-	return inspect.Inspect(ctx, soFar.inputs, inspect.Options{
+	options := inspect.Options{
 		Around:   around,
 		Rejects:  t.records.toleratesRejects(),
 		Threads:  t.machine.threads,
 		MaxToken: t.input.maxRecordSize,
-	})
+		Sample:   r.sample,
+	}
+	if t.onlyNew {
+		options.Taken = &soFar.earlier.stored
+	}
+	return inspect.Inspect(ctx, soFar.inputs, options)
 }
 
 // settledFlags names the flags about which the user has had the last word. Those
@@ -159,6 +164,13 @@ func (r *taskRun) chooseFlags(ctx context.Context, inputs []source.Input, out ta
 	if err != nil {
 		return nil, nil, err
 	}
+	if r.sample > 0 {
+		// Spark's tasks get the spec as a file, which cannot say that a type drifts. None
+		// needs to, since types are chosen only if the sample has had every record.
+		for i := range s.Types {
+			s.Types[i].Drifts = false
+		}
+	}
 	t.normalizer, err = unnest.FromSpec(s, r.app.custom)
 	if err != nil {
 		return nil, nil, err
@@ -178,6 +190,25 @@ func (r *taskRun) chooseFlags(ctx context.Context, inputs []source.Input, out ta
 		return found.inputs, out, nil
 	}
 	return found.inputs, found.earlier.storing(out, found.chosen), nil
+}
+
+// chooseFromSample carries out --auto in the driver of a run on Spark.
+func (r *taskRun) chooseFromSample(ctx context.Context) error {
+	const sampleBytes = 64 << 20
+	r.sample = sampleBytes
+	inputs, err := r.findInputs(ctx)
+	if err != nil {
+		return err
+	}
+	out, err := r.app.openSink(r.task.destination)
+	if err != nil {
+		return err
+	}
+	defer out.Close() // Only its limits are needed.
+	_, _, err = r.chooseFlags(ctx, inputs, out)
+	r.hideProgress()
+	r.progress.totalBytes = 0
+	return err
 }
 
 // rootName returns the name that the tables of the task start with.

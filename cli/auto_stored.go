@@ -27,8 +27,8 @@ const choiceEntry = "auto"
 
 // storedChoice is what earlier runs with --auto have left at a destination.
 type storedChoice struct {
-	checkpoint table.Checkpoint
-	settings   []config.Setting
+	stored   table.Stored
+	settings []config.Setting
 	// tables is empty unless they were made with --auto.
 	tables []table.Table
 }
@@ -58,7 +58,7 @@ func (r *taskRun) storedChoice(ctx context.Context, inputs []source.Input, limit
 }
 
 func choiceIn(stored table.Stored) (storedChoice, error) {
-	choice := storedChoice{checkpoint: stored.Checkpoint}
+	choice := storedChoice{stored: stored}
 	entry, exists := stored.Checkpoint.Entries[choiceEntry]
 	if !exists {
 		return choice, nil
@@ -122,7 +122,8 @@ func (c storedChoice) storing(out table.Sink, settings []config.Setting) table.S
 		pairs = append(pairs, [2]string{setting.Flag, setting.Value})
 	}
 	entry, _ := json.Marshal(pairs) // Paths have been checked to be UTF-8.
-	return &choiceSink{Sink: out, before: c.checkpoint.Entries[choiceEntry], entry: string(entry), from: c.checkpoint}
+	from := c.stored.Checkpoint
+	return &choiceSink{Sink: out, before: from.Entries[choiceEntry], entry: string(entry), from: from}
 }
 
 // choiceSink adds the choice to the run's own change of the checkpoint, or makes one for it.

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -82,6 +83,21 @@ func TestAutoKeepsItsChoice(t *testing.T) {
 	}
 	run(t, "inspect 1.json --table t -o a.db --if-exists append", 0)
 	run(t, "--auto --table t 1.json -o a.db --if-exists replace", 0, "chose: --records data --type")
+}
+
+func TestAutoLooksOnlyAtWhatIsNew(t *testing.T) {
+	// The last line is still being written, which would fail a look at all of the file.
+	enter(t, texts{"logs/1.ndjson": lines(`{"cost":"1.5","fee":"2"}`, `{"cost":"2"}`) + `{"cost":`})
+	const load = "logs/*.ndjson --auto --only-new --table t -o a.db --drop fee"
+	run(t, load, 0, "--type '.cost=decimal(38,6)'")
+	run(t, load, 0, "nothing new")
+
+	// The known lines have a fee, which would get a type now that it is not dropped.
+	grown := read(t, "logs/1.ndjson") + lines(`"3","at":1700000000}`)
+	equal(t, os.WriteFile("logs/1.ndjson", []byte(grown), 0o600), nil)
+	run(t, strings.TrimSuffix(load, " --drop fee"), 0, "--arrays tables --type '.cost=decimal(38,6)' --type .at=timestamptz:epoch_s\n")
+	got := testenv.Output(t, testenv.Tool(t, "sqlite3"), "a.db", "select count(*), sum(cost), count(at) from t")
+	equal(t, got, "3|6.5|1\n")
 }
 
 func TestAutoTypesDrift(t *testing.T) {

@@ -32,6 +32,8 @@ type taskRun struct {
 	// copies keeps streams for --auto, which reads them twice. choice tells its flags.
 	copies source.Copies
 	choice *table.Note
+	// sample is the most bytes that --auto looks at, or 0 for all.
+	sample int64
 
 	// Each of these is nil where the task does not ask for it.
 	rejects *sideFile

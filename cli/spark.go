@@ -56,7 +56,6 @@ func (a *app) sparkCommand() *cobra.Command {
 	a.declareMachine(cmd, &r.machine)
 	cmd.Flag("threads").Hidden = true
 	cmd.Flag("only-new").Hidden = true
-	cmd.Flag("auto").Hidden = true
 	cmd.Flag("output").Usage = "A DIR/ or s3://BUCKET/PREFIX/ that all executors reach"
 	cmd.Flag("if-exists").Usage = "For a directory that is not empty: fail (default) or replace"
 	flags.declare(cmd)
@@ -82,8 +81,6 @@ func (r *sparkRun) check() error {
 	switch {
 	case readsStdin(r.inputs):
 		return table.Usagef("executors cannot read standard input; name files or s3:// objects that they reach, before any --")
-	case r.auto:
-		return table.Usagef("--auto reads all input on one machine; try it on a sample, and give the flags that it prints")
 	case r.destination.kind != inDirectory:
 		return table.Usagef("a run on Spark writes part files: name a directory, with -o DIR/ or -o s3://BUCKET/PREFIX/")
 	case r.machine.threads != 0:
@@ -96,6 +93,11 @@ func (r *sparkRun) check() error {
 func (a *app) executeOnSpark(ctx context.Context, r *sparkRun) error {
 	run := a.newRun(&r.task)
 	defer run.close()
+	if r.auto {
+		if err := run.chooseFromSample(ctx); err != nil {
+			return err
+		}
+	}
 	job, err := a.sparkJob(ctx, r, run)
 	if err != nil {
 		return err

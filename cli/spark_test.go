@@ -109,6 +109,18 @@ func TestSparkEqualsOneMachine(t *testing.T) {
 	equal(t, testenv.Output(t, "python3", "-c", compareInSpark), "in 2 double\nin__items 2 bigint\nin__items__tags 2 bigint\n")
 }
 
+func TestSparkChoosesFlagsInTheDriver(t *testing.T) {
+	useSpark(t)
+	enter(t, texts{"in.json": `{"next":"b","data":[{"cost":"1.5","at":1700000000,"l":[{"a":1}]},{"cost":"2","at":1700000001}]}`})
+	const job = " in.json --auto --to ndjson"
+	messages := runScript(t, "unnest -o one/"+job)
+	onSpark := runScript(t, "unnest spark --master 'local[1]' -o many/"+job)
+	equal(t, strings.Replace(onSpark, "note: "+slowStartMessage+"\n", "", 1), messages)
+	for _, name := range []string{"in", "in__l", "in__outside"} {
+		equal(t, runScript(t, "cat many/"+name+"/*"), read(t, "one/"+name+".ndjson"))
+	}
+}
+
 func TestSparkOnS3KeepsCredentialsToItself(t *testing.T) {
 	home, _ := useSpark(t)
 	bucket := "s3://" + testenv.S3(t)

@@ -43,6 +43,8 @@ type adviser struct {
 	Around
 	// given is the plan of the user's own options.
 	given *plan.Plan
+	// isSample is set where the tree has only some of the records.
+	isSample bool
 	// records is the node of the real records, which the input's own may only wrap.
 	records *node
 	// carried has the nodes of the values that were chosen to join each record.
@@ -65,6 +67,10 @@ type adviser struct {
 func advise(read *reading, given *plan.Plan, mayWrap bool) *Report {
 	t := read.tree
 	a := &adviser{tree: t, Around: read.options.Around, given: given, records: t.root, findings: read.findings}
+	if read.isSample {
+		a.isSample = true
+		a.Settled = slices.Concat(a.Settled, needAllRecords)
+	}
 	a.oldPaths = pathsOf(a.Stored)
 	headerIsRecord := t.headerIsRecord()
 	a.findCellOptions()
@@ -80,6 +86,7 @@ func advise(read *reading, given *plan.Plan, mayWrap bool) *Report {
 
 	// Steps make other records than those that were seen, and a schema has settled the columns.
 	if !foldedForWidth && len(a.Spec.Steps) == 0 && a.Spec.Schema == nil {
+		a.findFileKinds(read.kinds)
 		a.findRules()
 		r.Key = a.findKey()
 		a.dropConflicts()

@@ -57,7 +57,20 @@ func TestFindsTheRecords(t *testing.T) {
 		{"keyed by names, with a time", `{"time":"noon",` + series(`"p#":{"v":1}`, ",", 60) + `}`, "--records *"},
 		{"keyed twice", `{"ann":{"2031-01-01":{"n":5},"2031-01-02":{"n":6}},"bo":{"2031-01-01":{"n":7}}}`, "--records *.*"},
 		{"like lists under two keys", `{"open":[{"a":1},{"a":2}],"closed":[{"a":3}]}`, "--records *[]"},
-		{"like lists beside more", `{"n":3,"open":[{"a":1},{"a":2}],"closed":[{"a":3}]}`, ""},
+		{"like lists beside more", `{"n":3,"open":[{"a":1},{"a":2}],"closed":[{"a":3}]}`, "--records *[] --carry n"},
+		{"like lists beside another", `{"n":[3],"open":[{"a":1},{"a":2}],"closed":[{"a":3}]}`, ""},
+		{"like parts of one record", `{"ip":"a","ms":3,"day":"x","in":{"l":[{"a":1},{"a":2}]},"out":{"l":[{"a":3}]}}`, ""},
+		{"like things that are included", `{"data":[{"id":1,"type":"a"}],"included":[{"id":2,"type":"b"}]}`, "--records data"},
+		{"a name in the singular", `{"id":"b","entry":[{"a":1,"b":2},{"a":2,"b":3}]}`, "--records entry --carry id"},
+		{"a name in two words", `{"terms":[{"x":1,"y":2},{"x":3,"y":4}],"dataSets":[{"a":1}]}`, "--records dataSets"},
+		{"one thing and its parts", `{"id":1,"name":"p","taskTypes":[` + series(`{"n":#}`, ",", 30) + `]}`, ""},
+		{"an id in metadata", `{"items":[{"metadata":{"uid":"u"},"spec":{"boxes":[{"a":1,"b":2},{"a":2,"b":3}]}}]}`, "--records items"},
+		{"keyed by addresses", `{"v":"2","routes":{"/a":{"get":{"args":[{"a":1},{"a":2}]}}},"kinds":[{"x":1},{"x":2},{"x":3}]}`, "--records routes.* --carry v"},
+		{
+			"things beside their outlines",
+			`{"lines":[[` + series(`[#,1]`, ",", 99) + `]],"layers":{"a":{"shapes":[{"id":1},{"id":2}]},"b":{"shapes":[{"id":3}]},"c":{"line":[0]}}}`,
+			"--records layers.*.shapes",
+		},
 		{"wide records", strings.Repeat(`{`+series(`"f#":1`, ",", 1500)+`}`, 2), ""},
 		{"too many fields", series(`{"f#":1}`, "", 10001), "--records *"},
 	})
@@ -67,6 +80,12 @@ func TestFindsTheShapes(t *testing.T) {
 	checkAdvice(t, oneTable, nil, []adviceCase{
 		{"parallel lists", `{"lat":1,"h":{"t":["a","b"],"c":[1,2]}}`, "--zip h.*"},
 		{"parallel lists beside another", `{"t":["a","b","c"],"c":[1,2,3],"u":["x"]}`, "--zip t --zip c"},
+		{
+			"times beside lists of one", `{"time":[1700000000,1700000060],"m":{"q":[{"lo":[1,2],"hi":[3,4]}]}}`,
+			"--zip time --zip m.q[0].* --type .time[]=timestamptz:epoch_s",
+		},
+		{"a list of columns", `{"fields":[{"name":"a"},{"name":"b"}],"values":[[1,2,3],[4,5,6]]}`, "--index values --zip values[]"},
+		{"a series with gaps", `{"unit":"m","value":[1,null,3,4,5,6]}`, "--zip *"},
 		{"short lists in many records", `{"a":[1,2],"b":[3,4]} {"a":[1,2],"b":[3,4]}`, ""},
 		{"objects of columns", `{"town":{"0":"Ayr","1":"Ely"},"pop":{"0":46,"1":20}}`, "--zip *"},
 		{"header row", `[["town","pop"],["Ayr","46"]]`, "--header-row"},
@@ -149,6 +168,36 @@ func TestTheUsersFlagsWin(t *testing.T) {
 		flag("explode", "other"):     "--arrays tables --type .data[].price=decimal(38,6) --type .data[].l[].cost=decimal(38,6) --child data[].m.* --type .other[].fee=decimal(38,6)",
 	} {
 		checkAdvice(t, manyTables, []config.Setting{own}, []adviceCase{{own.Flag + " " + own.Value, in, want}})
+	}
+}
+
+func TestASampleChoosesOnlyWhatSuitsTheRest(t *testing.T) {
+	const record = `{"cost":"1.5","tags":[{"key":"a","value":#}]}`
+	page := `{"data":[` + series(record, ",\n", 500) + `]}`
+	for sample, want := range map[int64]string{
+		1 << 20: "--records data --type .cost=decimal(38,6) --pivot tags=key:value",
+		1 << 10: "--records data --keep-outside --arrays tables",
+	} {
+		o := defaults()
+		o.Limits = manyTables
+		o.ChunkSize = 256
+		o.Sample = sample
+		r, err := Inspect(t.Context(), append(inputs(t, page), inputs(t, page)...), o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(Arguments(r.Settings()), " "); got != want {
+			t.Errorf("%d bytes: got %q, want %q", sample, got, want)
+		}
+	}
+}
+
+func TestNamesTheFileWhereFilesDiffer(t *testing.T) {
+	for second, want := range map[string]string{`{"text":"a"}`: "--add source_file={file}", `{"id":2,"text":"a"}`: "", ``: ""} {
+		r, err := Inspect(t.Context(), append(inputs(t, `{"id":1}`), inputs(t, second)...), defaults())
+		if err != nil || strings.Join(Arguments(r.Settings()), " ") != want {
+			t.Errorf("%s: got %+v and %v, want %q", second, r, err, want)
+		}
 	}
 }
 

@@ -44,6 +44,10 @@ type Options struct {
 	Around
 	// Rejects passes over the records that a run would set aside.
 	Rejects bool
+	// Taken is set for a run that loads only what is new, to what its destination holds.
+	Taken *table.Stored
+	// Sample is about the most bytes to read, or 0 to read all.
+	Sample  int64
 	Threads int
 	// MaxToken is the most bytes in one string or number.
 	MaxToken int64
@@ -51,7 +55,7 @@ type Options struct {
 	ChunkSize int
 }
 
-// Inspect reads all of the inputs, and may have to open them more than once.
+// Inspect reads the inputs, and may have to open them more than once.
 func Inspect(ctx context.Context, inputs []source.Input, o Options) (*Report, error) {
 	o.MaxToken = cmp.Or(o.MaxToken, engine.DefaultMaxRecordSize)
 	o.ChunkSize = cmp.Or(o.ChunkSize, defaultChunkSize)
@@ -88,7 +92,12 @@ func readAll(ctx context.Context, inputs []source.Input, o Options) (*reading, e
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Options: o, plan: p, all: o.newWalker()}
+	all, err := o.newParts(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
+	inputs, each := o.sampled(all)
+	r := &reader{Options: o, plan: p, all: o.newWalker(), mostBytes: each}
 	result := &reading{options: o, tree: r.all.tree, folders: newTree(false)}
 	for _, in := range inputs {
 		before := result.tree.root.objects
@@ -102,9 +111,11 @@ func readAll(ctx context.Context, inputs []source.Input, o Options) (*reading, e
 		if err != nil {
 			return nil, named(in.Name, err)
 		}
+		result.kinds.add(result.tree.root)
 		addFolders(result.folders, in.Partition, result.tree.root.objects-before)
 	}
 	result.replacedBytes = r.replacedBytes
+	result.isSample = r.leftSome || len(inputs) < len(all)
 	return result, nil
 }
 

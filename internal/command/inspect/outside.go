@@ -47,7 +47,7 @@ func (a *adviser) findOutside() {
 	}
 
 	// Tomorrow's document may have more than its records, though today's has not.
-	if a.keepsOutside() && !a.Spec.KeepOutside && (len(outside) > 0 || a.Appends || a.pathMayBreakOff()) {
+	if a.keepsOutside() && !a.Spec.KeepOutside && (len(outside) > 0 || a.Appends || a.isSample || a.pathMayBreakOff()) {
 		a.choose(kindOutside, a.root, "what lies outside the records gets tables of its own", flag("keep-outside", on))
 	}
 }
@@ -125,7 +125,7 @@ func (a *adviser) carry(carried []*node) {
 		flags = append(flags, flag("carry", path.String()))
 		// The record's own member should keep its name, and this one needs a telling one.
 		if len(path) == 1 && n.onlyScalars() && a.records.byKey[n.step.Key] != nil && isPlainName(n.step.Key) {
-			flags = append(flags, flag("rename", "$."+path.String()+"=document_"+strings.ToLower(n.step.Key)))
+			flags = append(flags, flag("rename", "$."+path.String()+"=document_"+strings.Join(wordsOf(n.step.Key), "_")))
 		}
 	}
 	if len(flags) > 0 && a.choose(kindOutside, a.root, "values from outside the records join each row: "+few(names), flags...) {

@@ -26,6 +26,10 @@ type reader struct {
 	spare []*task
 	// replacedBytes is set once mending has met bytes that are not UTF-8.
 	replacedBytes bool
+	// mostBytes is about how much to read of each input, or 0 for all of it.
+	// leftSome is set once an input has had more.
+	mostBytes int64
+	leftSome  bool
 }
 
 func (r *reader) read(ctx context.Context, in source.Input) error {
@@ -70,6 +74,10 @@ func (r *reader) readBlocks(ctx context.Context, in source.Input) error {
 // chunk or block, or returns [io.EOF]. Of several faults, the first one counts.
 func (r *reader) runTasks(ctx context.Context, file string, fill func(*task) error) error {
 	defer r.waitForAll()
+	if r.mostBytes > 0 {
+		fill = r.limited(fill)
+		defer r.all.leaveAll()
+	}
 	// A few more tasks than cores keep those busy while a slow task is waited for.
 	most := cmp.Or(r.Threads, runtime.GOMAXPROCS(0)) + 2
 	var end error
@@ -87,6 +95,26 @@ func (r *reader) runTasks(ctx context.Context, file string, fill func(*task) err
 		return nil
 	}
 	return end
+}
+
+// limited returns a fill that ends its input after mostBytes.
+func (r *reader) limited(fill func(*task) error) func(*task) error {
+	var taken int64
+	return func(t *task) error {
+		if err := fill(t); err != nil {
+			return err
+		}
+		if taken >= r.mostBytes {
+			r.leftSome = true
+			return io.EOF
+		}
+		size := len(t.chunk.Data)
+		if t.block != nil {
+			size = r.ChunkSize // Its own is not known before it is rendered.
+		}
+		taken += int64(size)
+		return nil
+	}
 }
 
 func (r *reader) startTask(file string, fill func(*task) error) error {

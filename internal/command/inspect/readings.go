@@ -32,10 +32,13 @@ type reading struct {
 	options  Options
 	findings []Finding
 	tree     *tree
+	kinds    fileKinds
 	// folders has the columns from partition folders.
 	folders *tree
 	// replacedBytes is set if mending has made U+FFFD of bytes that were not UTF-8.
 	replacedBytes bool
+	// isSample is set if records were left unread that a run will read.
+	isSample bool
 }
 
 // bestReading reads the inputs in the way that suits them.

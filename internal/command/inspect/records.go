@@ -3,8 +3,10 @@ package inspect
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/unnest/unnest/internal/data/jq"
+	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 )
 
@@ -88,8 +90,9 @@ func (a *adviser) descend(mayWrap bool) *node {
 		if at.step.Kind == jq.AnyKey && at.onlyLists() && at.item != nil && at.item.onlyObjects() {
 			at = at.item
 		}
-		if at.lists > 0 {
-			return at // A records path ends at the first value that may be a list.
+		// A records path ends at the first value that may be a list.
+		if at.lists > 0 || at.isKeyedByAddress() {
+			return at
 		}
 	}
 }
@@ -177,7 +180,7 @@ func (n *node) leadsTo(key string) bool {
 
 // wrappedIn returns the node of the records that the objects of n only wrap, or nil.
 func (a *adviser) wrappedIn(n *node) *node {
-	if n.recursiveList() != nil || a.zipped(n) != nil {
+	if n.recursiveList() != nil || a.zipped(n) != nil || a.listOfColumns(n) != nil {
 		return nil
 	}
 	collections := n.collections()
@@ -192,12 +195,17 @@ func (a *adviser) wrappedIn(n *node) *node {
 	// A collection of the same things under another key must not be left out. If
 	// the keys are all like that, they are data too.
 	for _, other := range collections {
-		if other == best || !alike(other, best) {
+		isIncluded := best.isNamed() && !other.isNamed()
+		if other == best || isIncluded || !alike(other, best) {
 			continue
 		}
 		fork := best.commonAncestor(other)
 		if !fork.membersMatch(func(x, y *node) bool { return x.sameShape(y) }) {
-			return nil
+			const fewFields = 2 // With more, the lists are rather the parts of one record.
+			if n.envelopeOf(best).fields > fewFields {
+				return nil
+			}
+			return a.foldBranches(fork, best)
 		}
 		a.fold(fork)
 		a.settle(fork.any)
@@ -212,6 +220,7 @@ func (n *node) collections() []*node {
 	for _, member := range n.members {
 		switch {
 		case member.parsed || member.unwrapped: // The way to the records is found before those are opened.
+		case member.isOutline():
 		case member.onlyLists():
 			entries := member.item
 			if entries == nil {
@@ -228,13 +237,44 @@ func (n *node) collections() []*node {
 }
 
 // isNamed reports whether a collection has one of the usual names for the records of a response.
-func (n *node) isNamed() bool { return recordsWords.end(n.name()) }
+func (n *node) isNamed() bool {
+	name := n.name()
+	return recordsWords.end(name) || slices.Contains(recordsWords, strings.ToLower(name)) || n.isKeyedByAddress()
+}
+
+// isKeyedByAddress reports whether n stands for members with keys such as /users/{id},
+// which are what their document is about.
+func (n *node) isKeyedByAddress() bool {
+	return n.step.Kind == jq.AnyKey && strings.HasPrefix(n.parent.someKey, "/")
+}
+
+// isOutline reports whether n holds lists of lists of lists of numbers.
+func (n *node) isOutline() bool {
+	depth := 0
+	for ; n.item != nil && n.objects == 0; n = n.item {
+		depth++
+	}
+	return depth >= 3 && n.objects == 0 && n.scalars&^literal.Numbers == 0
+}
+
+// bulk is like values, but counts an outline as one value. Its points would
+// outweigh all that says what it is the outline of.
+func (n *node) bulk() int64 {
+	sum := n.seen
+	if n.isOutline() {
+		return sum
+	}
+	for _, child := range n.children() {
+		sum += child.bulk()
+	}
+	return sum
+}
 
 // appeal weighs the entries of a collection as the records. A usual name counts
 // for much, as the records may be smaller than what is included with them.
 func (n *node) appeal() int64 {
 	const forName, forObjects = 20, 4
-	appeal := n.values()
+	appeal := n.bulk()
 	if n.isNamed() {
 		appeal = forName*appeal + 1
 	}
@@ -249,13 +289,17 @@ func (n *node) appeal() int64 {
 func (a *adviser) onlyWraps(n, entries *node) bool {
 	const someEntries, manyEntries = 5, 20
 	e := n.envelopeOf(entries)
-	share := float64(entries.values()) / float64(n.values())
+	share := float64(entries.bulk()) / float64(n.bulk())
 	isDocument := n == a.root && n.objects == 1 && !a.listed
 	plainValues := entries.objects+entries.lists == 0
 
 	switch {
 	case entries.seen == 0:
 		return entries.isNamed() && e.fields == 0 && !e.hasID && (isDocument || e.paged)
+	case plainValues && entries.nulls > 0:
+		return false // A null record would give no row, and shift all that follow it.
+	case partWords.end(entries.name()) && (e.hasID || n != a.root && e.fields > 0):
+		return false
 	case plainValues:
 		return isDocument && !e.hasID && entries.seen >= someEntries && share >= 0.6 || isDocument && n.values() == entries.values()+2
 	case !entries.onlyObjects() && !entries.onlyLists():
@@ -298,9 +342,17 @@ func (n *node) envelopeOf(entries *node) envelope {
 			if member != at {
 				e.add(member, true)
 			}
+			// A response has an id in its metadata too, but an item that has one is a record.
+			e.hasID = e.hasID || n.parent != nil && member.identifiesItsHolder()
 		}
 	}
 	return e
+}
+
+// identifiesItsHolder reports whether n is an object such as metadata that has an id or a name.
+func (n *node) identifiesItsHolder() bool {
+	identifies := func(m *node) bool { return m.step.Key == "name" || slices.Contains(idWords, m.step.Key) }
+	return aboutWords.end(n.step.Key) && slices.ContainsFunc(n.members, identifies)
 }
 
 func (e *envelope) add(n *node, onTheWay bool) {

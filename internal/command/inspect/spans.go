@@ -108,6 +108,13 @@ func (w *walker) leave() {
 	w.open = w.open[:last]
 }
 
+// leaveAll closes what is still open where a sample ends.
+func (w *walker) leaveAll() {
+	for len(w.open) > 0 {
+		w.leave()
+	}
+}
+
 // openStandIn readies a walker for items of a list that an earlier chunk has
 // opened. The root of its tree stands in for that list.
 func (w *walker) openStandIn() { w.enter(w.tree.root, true) }

@@ -23,8 +23,16 @@ var (
 	recordsWords = words{
 		"data", "result", "results", "records", "rows", "features", "hits", "entries", "edges",
 		"nodes", "elements", "value", "values", "items", "docs", "documents", "pages", "list",
+		"entry", "record", "row", "item", "series", "observations", "datasets",
 	}
-	vagueWords  = words{"items", "value", "entries", "elements"}
+	vagueWords = words{"items", "item", "value", "entries", "elements"}
+	// partWords name the lists that describe a record, however long they are.
+	partWords = words{
+		"types", "tags", "labels", "roles", "links", "component", "components", "versions", "parameters", "properties",
+		"permissions", "options", "attachments",
+	}
+	// aboutWords name an object that tells of the one that holds it.
+	aboutWords  = words{"meta", "metadata"}
 	pagingWords = words{"pag", "next", "prev", "cursor", "offset", "more", "token", "startat", "before", "after"}
 	// An id with one of responseWords belongs to a response, and not to a record.
 	responseWords = words{"request", "response", "trace", "scroll"}

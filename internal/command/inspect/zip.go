@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/unnest/unnest/internal/config"
@@ -14,6 +15,12 @@ func (a *adviser) zipped(n *node) []*node {
 		return n.members
 	}
 	group := n.parallelLists()
+	if scattered := n.scatteredLists(); valuesOf(scattered) > valuesOf(group) {
+		group = scattered
+	}
+	if series := n.seriesWithGaps(); n == a.root && valuesOf(series) > valuesOf(group) {
+		group = series
+	}
 	// Names and an index may happen to be of one length, beside the rows that they are for.
 	hasHeader := func(rows *node) bool { return rows.onlyLists() && a.headerOf(rows) != nil }
 	if group == nil || slices.ContainsFunc(n.collections(), hasHeader) {
@@ -37,16 +44,97 @@ func valuesOf(nodes []*node) (sum int64) {
 	return sum
 }
 
+// lengths sums up those of the lists at a path.
+type lengths struct{ lists, shortest, longest, items int64 }
+
+// columnLengths returns the lengths of n, and whether it holds lists that may be columns.
+func (n *node) columnLengths() (lengths, bool) {
+	if !n.onlyLists() || n.parsed || n.item == nil || !n.item.onlyScalars() || n.longest < 2 {
+		return lengths{}, false
+	}
+	return lengths{n.lists, n.shortest, n.longest, n.item.seen}, true
+}
+
+// isListOfOne reports whether each list of n only wraps one object.
+func (n *node) isListOfOne() bool {
+	return n.onlyLists() && !n.parsed && n.shortest == 1 && n.longest == 1 && n.item.onlyObjects()
+}
+
+// scatteredLists returns the largest group of lists of one length that a member of n
+// shares with lists further down, which may lie in lists of one object. That is how
+// times stand beside several groups of measures.
+func (n *node) scatteredLists() []*node {
+	groups := map[lengths][]*node{}
+	var gather func(*node)
+	gather = func(holder *node) {
+		for _, m := range holder.members {
+			if l, isColumn := m.columnLengths(); isColumn {
+				groups[l] = append(groups[l], m)
+			} else if m.isListOfOne() {
+				gather(m.item)
+			} else if !m.parsed {
+				gather(m)
+			}
+		}
+	}
+	gather(n)
+
+	var best []*node
+	for _, m := range n.members {
+		// Two lists in different places may well be of one length by chance.
+		const convincing = 3
+		l, isColumn := m.columnLengths()
+		if isColumn && len(groups[l]) >= convincing && valuesOf(groups[l]) > valuesOf(best) {
+			best = groups[l]
+		}
+	}
+	return best
+}
+
+// seriesWithGaps returns the list of scalars and nulls that is most of the one object
+// of n, as a group of one. Taken for records, its nulls would give no rows.
+func (n *node) seriesWithGaps() []*node {
+	const long = 5
+	for _, m := range n.members {
+		_, isColumn := m.columnLengths()
+		if isColumn && n.objects == 1 && m.item.nulls > 0 && m.longest >= long && 5*m.values() >= 3*n.values() {
+			return []*node{m}
+		}
+	}
+	return nil
+}
+
+// listOfColumns returns the list in the one object of n that has a list for each
+// column, or nil. The sign is a header with as many names as it has lists.
+func (a *adviser) listOfColumns(n *node) *node {
+	if n.objects != 1 {
+		return nil
+	}
+	collections := n.collections()
+	slices.SortStableFunc(collections, func(x, y *node) int { return cmp.Compare(y.values(), x.values()) })
+	for _, columns := range collections {
+		areEven := columns.step.Kind == jq.Item && columns.onlyLists() && columns.item != nil && columns.shortest == columns.longest
+		if !areEven || columns.parsed || a.headerOf(columns) != nil {
+			continue
+		}
+		isHeader := func(names *node) bool {
+			return names != columns && names.seen == columns.seen && headerWords.areIn(names.name())
+		}
+		if columns.seen >= 2 && slices.ContainsFunc(collections, isHeader) {
+			return columns.parent
+		}
+	}
+	return nil
+}
+
 // parallelLists returns the largest group of lists of scalars that stand side by
 // side, at or below n, and have had the same lengths.
 func (n *node) parallelLists() []*node {
-	type lengths struct{ lists, shortest, longest, items int64 }
 	groups := map[lengths][]*node{}
 	var best []*node
 	for _, m := range n.members {
 		group := m.parallelLists()
-		if m.onlyLists() && !m.parsed && m.item != nil && m.item.onlyScalars() && m.longest >= 2 {
-			l := lengths{m.lists, m.shortest, m.longest, m.item.seen}
+		if l, isColumn := m.columnLengths(); isColumn {
 			groups[l] = append(groups[l], m)
 			group = groups[l]
 		}
@@ -84,26 +172,49 @@ func (n *node) holdsColumnObjects() bool {
 
 // findZip makes a row of each position of the parallel lists in the records.
 func (a *adviser) findZip(records *node) {
-	group := a.zipped(records)
-	if group == nil || len(a.Stored) > 0 || a.given.Explodes {
+	const kind, message = "parallel_lists", "columns that advance together, with a row for each position"
+	if len(a.Stored) > 0 || a.given.Explodes {
 		return
 	}
-	holder := group[0].parent
-	var flags []config.Setting
-	isApart := func(m *node) bool { return !m.onlyScalars() && !slices.Contains(group, m) }
-	if slices.ContainsFunc(holder.members, isApart) {
-		for _, n := range group {
-			flags = append(flags, flag("zip", a.rulePath(n)))
-		}
-	} else {
-		all := append(holder.path(records), jq.Step{Kind: jq.AnyKey})
-		flags = append(flags, flag("zip", all.String()))
+	if list := a.listOfColumns(records); list != nil {
+		list.closed = a.choose(kind, list, message, flag("index", a.rulePath(list)), flag("zip", a.rulePath(list.item)))
+		a.reshaped = list.closed
+		return
 	}
-	if !a.choose("parallel_lists", holder, "columns that advance together, with a row for each position", flags...) {
+	group := a.zipped(records)
+	if group == nil || !a.choose(kind, group[0].parent, message, a.zipFlags(records, group)...) {
 		return
 	}
 	a.reshaped = true
 	for _, n := range group {
+		if n.item != nil && !n.isInCollectionOf(records) && len(a.Spec.Types) == 0 {
+			a.findType(n.item, a.rulePath(n.item))
+		}
 		n.closed = true
+		// The lists of one on the way are opened by position, and must get no other rule.
+		for above := n.parent; above != records; above = above.parent {
+			above.closed = above.closed || above.item != nil
+		}
 	}
+}
+
+// zipFlags returns the fewest flags that zip a group.
+func (a *adviser) zipFlags(records *node, group []*node) []config.Setting {
+	isApart := func(m *node) bool { return !m.onlyScalars() && !slices.Contains(group, m) }
+	var flags []config.Setting
+	for _, n := range group {
+		path := n.path(records)
+		for i, step := range path {
+			if step.Kind == jq.Item {
+				path[i] = jq.Step{Kind: jq.Index} // The list has one item.
+			}
+		}
+		if !slices.ContainsFunc(n.parent.members, isApart) {
+			path[len(path)-1] = jq.Step{Kind: jq.AnyKey}
+		}
+		if zip := flag("zip", path.String()); !slices.Contains(flags, zip) {
+			flags = append(flags, zip)
+		}
+	}
+	return flags
 }
