@@ -34,6 +34,7 @@ var layers = []struct {
 	{"the engine", []string{"internal/pipeline/engine"}},
 	{"the choice of what is new", []string{"internal/pipeline/onlynew"}},
 	{"the layout stage", []string{"internal/pipeline/layout"}},
+	{"the partition of a row", []string{"internal/pipeline/partition"}},
 	{"the row store", []string{"internal/pipeline/rowstore"}},
 	{"the shred stage", []string{"internal/pipeline/shred"}},
 	{"what a stored column can take", []string{"internal/pipeline/drift"}},

@@ -113,6 +113,12 @@ func Records(path string, carry ...string) Option {
 //	unnest.Paths(unnest.Rule{Path: "items", As: "explode"})
 func Paths(rules ...Rule) Option { return Edit(func(s *Spec) { s.Paths = append(s.Paths, rules...) }) }
 
+// PartitionBy divides the tables of a directory or of Delta Lake into folders. Each
+// entry is a column, or NAME=COLUMN:UNIT with the unit year, month, day or hour.
+func PartitionBy(entries ...string) Option {
+	return Edit(func(s *Spec) { s.PartitionBy = append(s.PartitionBy, entries...) })
+}
+
 // Custom adds a [Step], sets the [Namer], or both, whichever value is. The spec
 // holds name and the value's options, so [FromSpec] makes the same normalizer
 // wherever a [Registry] has that name.

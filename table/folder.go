@@ -8,12 +8,11 @@ import (
 	"unicode/utf8"
 )
 
-const (
-	// nullFolder is Hive's word for null, which the readers of its folders know.
-	nullFolder = "__HIVE_DEFAULT_PARTITION__"
-	// maxFolderBytes is the longest name that common file systems take.
-	maxFolderBytes = 255
-)
+// NullFolder is Hive's word for null in the name of a folder.
+const NullFolder = "__HIVE_DEFAULT_PARTITION__"
+
+// maxFolderBytes is the longest name that common file systems take.
+const maxFolderBytes = 255
 
 // Folder returns Hive's folders for a partition of t, such as "year=2031/city=Oslo/".
 // It returns "" for nil. Whatever the values are, each gives exactly one folder,
@@ -26,18 +25,35 @@ func (t *Table) Folder(p *Partition) string {
 	}
 	var path strings.Builder
 	for i, c := range t.PartitionBy {
-		path.WriteString(shortenFolder(escapeFolder(c.Name) + "=" + folderValue(p.Values[i])))
+		path.WriteString(shortenFolder(folderName(c.Name, p.Values[i])))
 		path.WriteByte('/')
 	}
 	return path.String()
 }
 
-func folderValue(value Cell) string {
-	if value.IsNull() {
-		return nullFolder
-	}
-	return escapeFolder(string(value.Text))
+// FitsFolder reports whether the folder for a value of the named column has all of
+// that value in its name. [Table.Folder] shortens any other.
+func FitsFolder(column string, value Cell) bool {
+	return len(folderName(column, value)) <= maxFolderBytes
 }
+
+func folderName(column string, value Cell) string {
+	name := escapeFolder(column)
+	if strings.HasPrefix(name, ".") {
+		name = escapeFirst(name) // Readers pass over a hidden folder.
+	}
+	if value.IsNull() {
+		return name + "=" + NullFolder
+	}
+	text := escapeFolder(string(value.Text))
+	// Readers take these words for null, some of them before they undo the escapes.
+	if text == NullFolder || strings.EqualFold(text, "null") {
+		text = escapeFirst(text)
+	}
+	return name + "=" + text
+}
+
+func escapeFirst(text string) string { return fmt.Sprintf("%%%02X%s", text[0], text[1:]) }
 
 // escapeFolder writes %XX for the characters that mean something in a path, a glob
 // or a URL. Letters beyond ASCII stay, since Spark would decode each byte by itself.

@@ -2,8 +2,8 @@ package table
 
 import "slices"
 
-// PartitionColumn is one of the columns that a table is partitioned by. All
-// tables of a run have the same ones, since a child lies in its root's partition.
+// PartitionColumn is one of the columns that a table is partitioned by. A child
+// has those of its root. The tables for what lies outside the records have none.
 //
 // The column is among [Table.Columns], but no file holds it: a folder's name or a
 // log does. Its type is bool, int64, date or string. It may start with only nulls
@@ -15,6 +15,10 @@ type PartitionColumn struct {
 	// another column of the root. A sink only stores them.
 	Of   string `json:"of,omitempty"`
 	Unit string `json:"unit,omitempty"`
+	// Text names an ordinary column of a root, which repeats the values that some
+	// readers would not get back from a folder's name or a log. It is empty until a
+	// value needs it.
+	Text string `json:"text,omitempty"`
 }
 
 // Partition is the rows of one table that agree in its partition columns.

@@ -159,8 +159,9 @@ type Limits struct {
 	Replaces bool
 	// Checkpoints is set where [Sink.Advance] can keep a checkpoint.
 	Checkpoints bool
-	// Partitions is set where tables may have a PartitionBy.
-	Partitions bool
+	// Partitions is set where tables may have a PartitionBy. PartitionsInLog is set too
+	// where readers get the values from a Delta log, and not from the names of folders.
+	Partitions, PartitionsInLog bool
 	// MaxColumns and MaxRows apply to each table.
 	MaxColumns int
 	MaxRows    int64

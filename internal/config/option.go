@@ -104,6 +104,8 @@ var options = []option{
 		help: "In a merge, the record with the highest value in this column or .path wins"},
 	{name: "delete_when", topic: topicLoads, value: "PATH=GLOB", field: deleteWhenField,
 		help: "In a merge, a record that matches removes the rows of its key"},
+	{name: "partition_by", topic: topicLoads, value: "COLUMN", field: listField(func(s *Spec) *[]string { return &s.PartitionBy }, readName, tree.Text),
+		help: "Give each value of this column a folder; NAME=COLUMN:UNIT does so for each year, month, day or hour in UTC"},
 	{name: "schema", topic: topicTypes, value: "FILE", field: schemaField,
 		help: "The declared columns: a schema or a JSON Schema"},
 	{name: "types", topic: topicTypes, value: "NAME=TYPE[:FORMAT]", field: typesField,

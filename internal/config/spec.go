@@ -42,6 +42,7 @@ type Spec struct {
 	Key                   []string
 	Newest                string
 	DeleteWhen            []Condition
+	PartitionBy           []string
 	Schema                *Schema
 	// Types declares columns by name, glob or path, and wins over Schema. Where
 	// there is no Schema, ConformAuto acts as ConformExtend.

@@ -36,10 +36,14 @@ type batchHandler interface {
 // handlers on several goroutines. newHandler is called on the calling goroutine.
 // abort, if set, is told of an error at once, to wake the handlers that wait.
 func (d *Dataset) eachBatch(ctx context.Context, segments []segment, size int, newHandler func() batchHandler, abort func(error)) error {
-	q := &d.batches
+	return d.eachBatchOn(ctx, &d.batches, d.options.Threads, segments, size, newHandler, abort)
+}
+
+// eachBatchOn is [Dataset.eachBatch] with a queue of the caller's, and at most so many goroutines.
+func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, segments []segment, size int, newHandler func() batchHandler, abort func(error)) error {
 	q.start(&d.kept, segments, size, abort)
 	affordable := max(2, int(d.options.Memory/int64(batchOverhead*size)))
-	goroutines := min(d.options.Threads, affordable, len(q.batches))
+	goroutines := min(threads, affordable, len(q.batches))
 
 	own := newHandler()
 	for range goroutines - 1 {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/layout"
@@ -32,6 +33,8 @@ type Dataset struct {
 	batches batchQueue
 	// stored has the tables that the last layout was made on top of.
 	stored []table.Table
+	// groups has the rows of each partitioned table of that layout, by its index. It is nil if there is none.
+	groups []*groups
 }
 
 // NewDataset returns an empty dataset for the records of a plan.
@@ -72,6 +75,7 @@ func (d *Dataset) reset() {
 		d.kept.rows = map[*profile.Table][]segment{}
 	}
 	d.failed = false
+	d.groups = nil
 	d.kept.rejects = d.kept.rejects[:0]
 	// Rows get a quarter of the memory. The rest is for sources, sinks and a large record.
 	d.kept.store.Reset(o.Memory/4, o.TempDir)
@@ -87,14 +91,22 @@ func (d *Dataset) Check(limits table.Limits) error {
 }
 
 // LayOut is the second step. It decides the tables for a destination with those
-// limits, which holds the stored tables.
+// limits, which holds the stored tables. It also groups the rows of partitioned
+// tables, after which it cannot be called again.
 func (d *Dataset) LayOut(ctx context.Context, limits table.Limits, stored []table.Table) (*layout.Layout, error) {
+	if d.groups != nil {
+		return nil, errors.New("rows that have been partitioned cannot be laid out again")
+	}
 	if err := d.FindOverlaps(ctx); err != nil {
 		return nil, err
 	}
 	d.stored = stored
 	sift := func(t *profile.Table, sieves []*drift.Sieve) error { return d.sift(ctx, t, sieves) }
-	return layout.New(d.Profile, limits, stored, sift)
+	l, err := layout.New(d.Profile, limits, stored, sift)
+	if err != nil {
+		return nil, err
+	}
+	return l, d.Group(ctx, l)
 }
 
 // Report is [Report] for a dataset that has been written, with the notes of its inputs.
@@ -140,4 +152,5 @@ func (d *Dataset) Close() {
 	d.options = Options{}
 	d.inputs = nil
 	d.stored = nil
+	d.groups = nil
 }

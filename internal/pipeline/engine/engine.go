@@ -73,6 +73,11 @@ func (d *Dataset) commit(ctx context.Context, sink table.Sink, checkpoint *table
 	if err != nil {
 		return d.countsOnly(), err
 	}
+	if len(stored) == 0 {
+		if err := l.CheckFirstPartitions(); err != nil {
+			return d.countsOnly(), err
+		}
+	}
 	tally, err := d.Write(ctx, l, sink, checkpoint)
 	if err != nil {
 		return d.countsOnly(), err
@@ -81,9 +86,9 @@ func (d *Dataset) commit(ctx context.Context, sink table.Sink, checkpoint *table
 }
 
 // Consult looks at the stored tables of a sink that is open, if the run must know
-// them before it reads. It refuses a merge by another key, and sets Guards.
+// them before it reads. It refuses other partitions or a merge by another key, and sets Guards.
 func (o *Options) Consult(ctx context.Context, p *plan.Plan, sink table.Sink) error {
-	if !o.NeedsKey && !layout.NeedsGuards(p) {
+	if !o.NeedsKey && !layout.NeedsGuards(p) && len(p.PartitionBy) == 0 {
 		return nil
 	}
 	stored, err := sink.Stored(ctx)
@@ -95,6 +100,9 @@ func (o *Options) Consult(ctx context.Context, p *plan.Plan, sink table.Sink) er
 
 // heed is [Options.Consult] for a run that has the stored tables already.
 func (o *Options) heed(p *plan.Plan, limits table.Limits, stored []table.Table) error {
+	if err := layout.CheckPartitions(p, stored); err != nil {
+		return err
+	}
 	if layout.NeedsGuards(p) {
 		o.Guards = layout.NewGuards(p, limits, stored)
 	}
@@ -129,6 +137,9 @@ func CheckDestination(p *plan.Plan, limits table.Limits) error {
 	case p.ManyTables() && !limits.ManyTables:
 		return table.Usagef("child and split tables need a destination that holds several tables, and %s holds one; "+
 			"write to a directory (option `output` DIR/), sqlite, xlsx, postgres:// or an s3:// prefix", cmp.Or(limits.Name, "this one"))
+	case len(p.PartitionBy) > 0 && !limits.Partitions:
+		return table.Usagef("option `partition_by` makes folders, and %s has none; write to a directory (option `output` DIR/) or an s3:// prefix, as plain files or Delta Lake",
+			cmp.Or(limits.Name, "this destination"))
 	case limits.Merges && p.KeepsOutside:
 		return table.Usagef("what lies outside the records has no key to merge by; use option `carry` in place of option `keep_outside`")
 	case limits.Merges && p.HasTrees:

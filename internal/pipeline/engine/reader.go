@@ -40,6 +40,8 @@ type Reader struct {
 	inputs   inputQueue
 	oversize oversize
 	helpers  sync.WaitGroup
+	// watch is nil unless the plan has partitions.
+	watch *partitionWatch
 
 	mu       sync.Mutex
 	tasks    int
@@ -75,6 +77,9 @@ func (r *Reader) Read(ctx context.Context, inputs []source.Input, o Options, kee
 	r.rejected = 0
 	r.outsides = r.outsides[:0]
 	r.inputs.start(inputs)
+	if len(r.profile.Plan.PartitionBy) > 0 {
+		r.watch = new(partitionWatch)
+	}
 
 	r.work(ctx, r.own)
 	r.helpers.Wait()

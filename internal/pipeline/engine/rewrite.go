@@ -22,7 +22,7 @@ import (
 // neither, and their rows go to the sink as they were kept.
 func (w *writing) rewrite(index int, b batch) []byte {
 	rows := b.buffers.loaded
-	hasIDs := w.dataset.plan.HasIDs
+	hasIDs := w.dataset.plan.HasIDs || w.numbersRows
 	changesCells := w.layout.Mappings[index].Rewrites != nil
 	if !hasIDs && !changesCells {
 		return rows
@@ -106,11 +106,12 @@ func (ids *segmentIDs) appendLinks(dst, links []byte) []byte {
 		dst = appendID(dst, profile.SlotParentID, ids.firstParent+int64(parent))
 	}
 	if ids.hasRoot {
-		root := binary.LittleEndian.Uint32(links[4:])
-		dst = appendID(dst, profile.SlotRootID, ids.firstRoot+int64(root))
+		dst = appendID(dst, profile.SlotRootID, ids.firstRoot+int64(rootLink(links)))
 	}
 	return dst
 }
+
+func rootLink(links []byte) uint32 { return binary.LittleEndian.Uint32(links[4:]) }
 
 // appendID appends a cell. It prints the digits in place and fills in the
 // cell's head afterwards, which saves a copy for every row.

@@ -85,6 +85,11 @@ func (w *worker) Rows(t *profile.Table, rows []byte, count int) error {
 	if w.ctx.Err() != nil {
 		return context.Cause(w.ctx)
 	}
+	if watch := w.reader.watch; watch != nil {
+		if err := watch.look(w.reader.profile, t, rows); err != nil {
+			return err
+		}
+	}
 	return w.reader.keeper.KeepRows(t, w.order, rows, count)
 }
 

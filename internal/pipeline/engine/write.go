@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/layout"
@@ -58,7 +59,11 @@ type writing struct {
 	dataset *Dataset
 	layout  *layout.Layout
 	cancel  context.CancelCauseFunc
+	// numbersRows gives each row an id, even if no column takes that.
+	numbersRows bool
 
+	// mu guards the rest while partitions are written side by side.
+	mu                     sync.Mutex
 	tally                  report.Tally
 	writtenRows, totalRows int64
 }
@@ -67,18 +72,19 @@ func (w *writing) writeTable(ctx context.Context, sink table.Sink, index int) er
 	if err := w.merge(ctx, sink, w.layout.Mappings[index].Source, &w.layout.Tables[index]); err != nil {
 		return err
 	}
+	if len(w.layout.Tables[index].PartitionBy) > 0 {
+		return w.writePartitions(ctx, sink, index)
+	}
 	writer, err := sink.Write(ctx, &w.layout.Tables[index])
 	if err != nil {
 		return err
 	}
 	d := w.dataset
 	mapping := w.layout.Mappings[index]
-	countsValues := d.options.CountNulls || len(mapping.Empties) > 0 || len(mapping.Undeclared) > 0
 	var counts [][]int64
 	newEncoder := func() batchHandler {
-		e := &batchEncoder{writing: w, index: index, encoder: writer.Encoder()}
-		if countsValues {
-			e.valuesInSlot = make([]int64, len(mapping.Slots))
+		e := &batchEncoder{writing: w, index: index, encoder: writer.Encoder(), valuesInSlot: w.newCounts(index)}
+		if e.valuesInSlot != nil {
 			counts = append(counts, e.valuesInSlot)
 		}
 		return e
@@ -89,13 +95,39 @@ func (w *writing) writeTable(ctx context.Context, sink table.Sink, index int) er
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	w.addCounts(index, counts)
+	return w.closeWriter(writer)
+}
 
+func (w *writing) closeWriter(writer table.Writer) error {
 	notes, err := writer.Close()
 	if err != nil {
 		return err
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.tally.Notes = table.AddNotes(w.tally.Notes, notes...)
 	return nil
+}
+
+// flush flushes an encoder that has prepared so many rows, and tells of the progress.
+func (w *writing) flush(encoder table.Encoder, rows int) error {
+	err := encoder.Flush()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.writtenRows += int64(rows)
+	if progress := w.dataset.options.Progress; progress != nil {
+		progress(w.writtenRows, w.totalRows)
+	}
+	return err
+}
+
+// newCounts returns a counter for each slot of a table, or nil where no one asks for them.
+func (w *writing) newCounts(index int) []int64 {
+	mapping := w.layout.Mappings[index]
+	if !w.dataset.options.CountNulls && len(mapping.Empties) == 0 && len(mapping.Undeclared) == 0 {
+		return nil
+	}
+	return make([]int64, len(mapping.Slots))
 }
 
 // addCounts adds to the tally what each goroutine has counted in a table's slots.
@@ -147,15 +179,7 @@ func (e *batchEncoder) prepare(b batch) error {
 	return e.encoder.Encode(&e.batch)
 }
 
-func (e *batchEncoder) finish() error {
-	err := e.encoder.Flush()
-	w := e.writing
-	w.writtenRows += int64(e.batch.Rows)
-	if progress := w.dataset.options.Progress; progress != nil {
-		progress(w.writtenRows, w.totalRows)
-	}
-	return err
-}
+func (e *batchEncoder) finish() error { return e.writing.flush(e.encoder, e.batch.Rows) }
 
 // countValues counts, for each slot, the cells of some rows that are not null.
 func countValues(valuesInSlot []int64, rows []byte) {

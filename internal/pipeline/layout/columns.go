@@ -39,6 +39,8 @@ type column struct {
 	listed *plan.Declared
 	// keyNumber is its place in the key, counted from 1, or 0 if it has none.
 	keyNumber int
+	// isPartition is set for a column of the data that the table is partitioned by.
+	isPartition bool
 	// apart is set where its path has other spellings that cannot share it.
 	apart bool
 

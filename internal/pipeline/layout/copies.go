@@ -48,7 +48,7 @@ func (t *draft) recallKeyWishes() {
 }
 
 // addChildrenWithoutRows adds to l the stored child tables that this run gives no
-// row, but whose copy of a key must follow that to a new type.
+// row, but whose copy of a key or a partition column must follow that to a new type.
 func (b *builder) addChildrenWithoutRows(l *Layout) error {
 	for i := range b.stored {
 		stored := &b.stored[i]
@@ -60,7 +60,8 @@ func (b *builder) addChildrenWithoutRows(l *Layout) error {
 		head := *stored
 		head.Rows = 0
 		head.Changes = nil
-		evolution, err := Evolve(stored, head, b.unfilledCopies(stored, b.tables[root]))
+		copies := slices.Concat(b.unfilledCopies(stored, b.tables[root]), unfilledPartitions(stored, b.tables[root]))
+		evolution, err := Evolve(stored, head, copies)
 		if err != nil {
 			return err
 		}

@@ -88,7 +88,7 @@ func (b *builder) siftColumns(t *draft) error {
 	var sieves []*drift.Sieve
 	for _, c := range t.columns {
 		hasType := c.stored != nil || c.chosen.Kind != 0
-		if !hasType || c.copyOf != nil || !c.isInferred() {
+		if !hasType || c.becomesString || c.copyOf != nil || !c.isInferred() {
 			continue
 		}
 		isKey := t.isKey(c)
@@ -116,6 +116,10 @@ func (b *builder) siftColumns(t *draft) error {
 			return b.unguardedMisfit(t, c, c.sieve.First)
 		case c.sieve.FirstRefused != "" && c.stored != nil && slices.ContainsFunc(c.nodes, isNewest):
 			return b.unguardedMisfit(t, c, c.sieve.FirstRefused)
+		case c.isPartition:
+			c.becomesString = true
+			b.typeNotes.add(kindPartitionAsText, b.prefix(t)+c.name+" (for "+c.sieve.First+")")
+			c.sieve = nil
 		case t.isKey(c):
 			c.becomesString = true
 			b.typeNotes.add(kindKeyAsText, b.prefix(t)+c.name+" (for "+c.sieve.First+")")

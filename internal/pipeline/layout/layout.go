@@ -31,6 +31,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/table"
 )
@@ -63,6 +64,8 @@ type Mapping struct {
 	// of columns that the schema lacks. Their cells have no column, and are
 	// counted for the report.
 	Empties, Undeclared []uint32
+	// Partitioning is nil but for a root that is partitioned.
+	Partitioning *Partitioning
 }
 
 // HasRootID reports whether the rows need a column for their root, as their parent may be another row.
@@ -76,6 +79,9 @@ type builder struct {
 	sift    Sift
 	// rounded becomes [Layout.Rounded].
 	rounded *int64
+
+	// partitionBy is that of the plan, or else that of the stored tables.
+	partitionBy []plan.Partitioner
 
 	tables   []*draft
 	patterns patterns
@@ -95,6 +101,9 @@ func New(p *profile.Profile, limits table.Limits, stored []table.Table, sift Sif
 	b := &builder{profile: p, limits: limits, stored: withPolicy(stored, p.Plan), sift: sift, rounded: new(int64), patterns: newPatterns(p)}
 	b.commas.certain, b.commas.likely = p.Looks.DecimalCommas()
 
+	if err := b.choosePartitions(); err != nil {
+		return nil, err
+	}
 	if err := b.listTables(); err != nil {
 		return nil, err
 	}
@@ -138,7 +147,11 @@ func (b *builder) finish(t *draft) (table.Table, error) {
 	if err := b.addGeneratedColumns(t); err != nil {
 		return table.Table{}, err
 	}
+	b.startPartitioners(t)
 	b.nameColumns(t)
+	if err := b.findPartitionSources(t); err != nil {
+		return table.Table{}, err
+	}
 	key, err := b.keyNames(t)
 	if err != nil {
 		return table.Table{}, err
@@ -154,6 +167,7 @@ func (b *builder) finish(t *draft) (table.Table, error) {
 		return table.Table{}, err
 	}
 	t.mapSlots()
+	b.mapPartitions(t, &finished)
 	b.noteSharedColumns(t, &finished)
 	return finished, nil
 }

@@ -10,27 +10,29 @@ type noteKind struct{ name, subject string }
 
 // The kinds of note on tables, columns and names.
 var (
-	kindCollision      = &noteKind{"name_collision", "names collided"}
-	kindFitted         = &noteKind{"name_fitted", "names changed to fit the destination"}
-	kindShared         = &noteKind{"shared_column", "paths that never meet in a row share a column"}
-	kindMixedShapes    = &noteKind{"mixed_shapes", "paths that are one value in some rows and opened in others have columns for both"}
-	kindNullColumns    = &noteKind{"null_columns", "dropped columns that were always null"}
-	kindUndeclared     = &noteKind{"extra_columns", "dropped columns that the schema lacks"}
-	kindMissingColumns = &noteKind{"missing_columns", "declared columns that the data lacks"}
-	kindMissingTables  = &noteKind{"missing_tables", "declared tables that the data lacks"}
-	kindUnmatched      = &noteKind{"unmatched", "matched nothing"}
-	kindSeveralTables  = &noteKind{"several_tables", "names that match in several tables, where a path such as .id would mean one"}
+	kindCollision         = &noteKind{"name_collision", "names collided"}
+	kindFitted            = &noteKind{"name_fitted", "names changed to fit the destination"}
+	kindShared            = &noteKind{"shared_column", "paths that never meet in a row share a column"}
+	kindMixedShapes       = &noteKind{"mixed_shapes", "paths that are one value in some rows and opened in others have columns for both"}
+	kindNullColumns       = &noteKind{"null_columns", "dropped columns that were always null"}
+	kindUndeclared        = &noteKind{"extra_columns", "dropped columns that the schema lacks"}
+	kindMissingColumns    = &noteKind{"missing_columns", "declared columns that the data lacks"}
+	kindMissingTables     = &noteKind{"missing_tables", "declared tables that the data lacks"}
+	kindUnmatched         = &noteKind{"unmatched", "matched nothing"}
+	kindNoPartitionColumn = &noteKind{"no_partition_column", "partition columns that the data lacks, so that its rows lie in the partition of null"}
+	kindSeveralTables     = &noteKind{"several_tables", "names that match in several tables, where a path such as .id would mean one"}
 )
 
 // The kinds of note on types.
 var (
-	kindMixedTypes   = &noteKind{"mixed_types", "columns that mix types are string"}
-	kindKeyAsText    = &noteKind{"key_as_text", "key columns that could not hold a new value are now string"}
-	kindLongNumbers  = &noteKind{"numbers_as_text", "columns whose numbers no numeric type holds exactly are string"}
-	kindOtherNumbers = &noteKind{"number_spelling", "columns of numbers in another spelling are string, unless read with a flag"}
-	kindOtherDates   = &noteKind{"date_spelling", "columns of dates in another spelling are string, unless read with a flag"}
-	kindNullWords    = &noteKind{"null_spelling", "columns that are numbers but for a word are string, unless it is read as null"}
-	kindThousands    = &noteKind{"ambiguous_numbers",
+	kindMixedTypes      = &noteKind{"mixed_types", "columns that mix types are string"}
+	kindKeyAsText       = &noteKind{"key_as_text", "key columns that could not hold a new value are now string"}
+	kindPartitionAsText = &noteKind{"partition_as_text", "partition columns that are not all bool, int64 or date are string"}
+	kindLongNumbers     = &noteKind{"numbers_as_text", "columns whose numbers no numeric type holds exactly are string"}
+	kindOtherNumbers    = &noteKind{"number_spelling", "columns of numbers in another spelling are string, unless read with a flag"}
+	kindOtherDates      = &noteKind{"date_spelling", "columns of dates in another spelling are string, unless read with a flag"}
+	kindNullWords       = &noteKind{"null_spelling", "columns that are numbers but for a word are string, unless it is read as null"}
+	kindThousands       = &noteKind{"ambiguous_numbers",
 		"numbers such as 1.200 are string where the input seems to write decimal commas (option `decimal_separator` says what the point is)"}
 )
 

@@ -78,7 +78,7 @@ func newMatcher(stored *table.Table, names *namespace) *matcher {
 	for i := range stored.Columns {
 		c := &stored.Columns[i]
 		names.reserve(c.Name, "a stored column")
-		if c.TextOf != "" {
+		if c.TextOf != "" || isMadeForPartitions(stored, c.Name) {
 			continue // No path and no declaration can have it, even with the same name.
 		}
 		m.byName[c.Name] = c

@@ -16,6 +16,8 @@ type draft struct {
 	stored   *table.Table
 	columns  []*column
 	children []*draft
+	// partitioners is empty unless the table is partitioned.
+	partitioners []*partitioner
 	// names are those of its columns.
 	names *namespace
 
@@ -151,12 +153,13 @@ func (b *builder) nameTables() {
 // head returns t as this run has it, but for its columns.
 func (b *builder) head(t *draft, key []string) table.Table {
 	head := table.Table{
-		Name:     t.name,
-		Path:     t.Source.Path,
-		Key:      key,
-		Opened:   t.openedInVain(),
-		Rows:     t.Source.Rows,
-		Unfilled: b.profile.Plan.Unfilled,
+		Name:        t.name,
+		Path:        t.Source.Path,
+		Key:         key,
+		PartitionBy: b.partitionColumns(t),
+		Opened:      t.openedInVain(),
+		Rows:        t.Source.Rows,
+		Unfilled:    b.profile.Plan.Unfilled,
 	}
 	// An append must not change the key that later merges are held to.
 	if t.stored != nil && len(t.stored.Key) > 0 && !b.limits.Merges {

@@ -124,7 +124,7 @@ func (b *builder) incoming(c *column, root *draft) Incoming {
 	default:
 		state := c.state()
 		in.Values = b.valuesOf(c, state)
-		in.OnlyEmpties = in.Values.Classes&literal.Closed != 0 && !slices.ContainsFunc(c.nodes, hasValues)
+		in.OnlyEmpties = in.Values.Classes&literal.Closed != 0 && !c.isPartition && !slices.ContainsFunc(c.nodes, hasValues)
 		in.Template = state.Template
 	}
 	return in

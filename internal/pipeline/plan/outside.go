@@ -12,12 +12,12 @@ import (
 // OutsideRoot is the step from the top to that table.
 var OutsideRoot = Step{Kind: Split, N: 2}
 
-// outsidePath is the path of that table. The paths in it start at the document,
+// OutsidePath is the path of that table. The paths in it start at the document,
 // as those of carried values do.
-const outsidePath = "$"
+const OutsidePath = "$"
 
 // outsideStep starts the paths of the spec that lead into that table.
-var outsideStep = jq.Step{Kind: jq.Carried, Key: outsidePath, Index: -1}
+var outsideStep = jq.Step{Kind: jq.Carried, Key: OutsidePath, Index: -1}
 
 func (p *Plan) compileOutside() error {
 	p.KeepsOutside = p.spec.KeepOutside
@@ -28,12 +28,12 @@ func (p *Plan) compileOutside() error {
 }
 
 // IsOutside reports whether t holds what lies outside the records, or is a child of that table.
-func (t *Table) IsOutside() bool { return t.Root().Path == outsidePath }
+func (t *Table) IsOutside() bool { return t.Root().Path == OutsidePath }
 
 func (p *Plan) outsideRoot(name string) *Site {
-	t := &Table{Name: name + tableSeparator + "outside", Path: outsidePath}
+	t := &Table{Name: name + tableSeparator + "outside", Path: OutsidePath}
 	p.declareTable(t)
-	s := &Site{plan: p, Table: t, kind: Split, Path: outsidePath}
+	s := &Site{plan: p, Table: t, kind: Split, Path: OutsidePath}
 	if b := p.paths.next[outsideStep]; b != nil {
 		s.Place = Place{branches: []*branch{b}}
 	}

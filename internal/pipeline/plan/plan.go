@@ -73,6 +73,8 @@ type Plan struct {
 	Newest string
 	// DeleteWhen lists the conditions of which any makes a record a deletion.
 	DeleteWhen []Condition
+	// PartitionBy lists what divides the rows into partitions, from the outermost folder inwards.
+	PartitionBy []Partitioner
 
 	// Patterns lists the paths and names from the spec that should match
 	// something in the data. A run warns of those that never do.
@@ -166,6 +168,7 @@ func Compile(s spec.Spec, h Hooks) (*Plan, error) {
 		p.compileMerge,
 		p.compileSchema,
 		p.compileRound,
+		p.compilePartitions,
 	}
 	for _, stage := range stages {
 		if err := stage(); err != nil {

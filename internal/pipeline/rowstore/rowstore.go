@@ -38,7 +38,15 @@ type Ref struct {
 	Size   uint32
 }
 
-// Store is safe for concurrent use, but every Put must come before the first Read.
+// Cut divides the bytes at r after the first size of them.
+func (r Ref) Cut(size uint32) (first, rest Ref) {
+	first = Ref{offset: r.offset, shelf: r.shelf, Size: size}
+	rest = Ref{offset: r.offset + int64(size), shelf: r.shelf, Size: r.Size - size}
+	return first, rest
+}
+
+// Store is safe for concurrent use, but every Put must come before the first Release.
+// [Store.Recycle] starts that anew.
 type Store struct {
 	mu  sync.Mutex
 	dir string
@@ -62,6 +70,8 @@ type shelf struct {
 	capacity int64
 	// used counts the bytes that were written, and live those not yet released.
 	used, live int64
+	// reusable is set where the shelf takes new bytes once its old ones are released.
+	reusable bool
 }
 
 // Reset empties the store, and sets its budget and the folder for its files.
@@ -79,6 +89,7 @@ func (s *Store) Reset(budget int64, dir string) {
 	// The first block stays, which spares the next small run an allocation.
 	first := s.shelves[0]
 	first.used, first.live = 0, 0
+	first.reusable = false
 	clear(s.shelves)
 	clear(s.idle[:cap(s.idle)])
 	s.shelves = append(s.shelves[:0], first)
@@ -147,19 +158,37 @@ func (s *Store) addShelf(size int64) (*shelf, error) {
 	return added, nil
 }
 
+// Recycle lets new bytes be put while those that are stored now are released, and
+// gives them their room. Writing over a file also costs much less than growing one.
+func (s *Store) Recycle() {
+	s.idle = nil
+	for _, shelf := range s.shelves {
+		shelf.reusable = true
+	}
+}
+
 // Read copies the bytes at ref to dst, which must have their size.
 func (s *Store) Read(dst []byte, ref Ref) error {
-	return s.shelves[ref.shelf].read(dst, ref.offset)
+	s.mu.Lock()
+	shelf := s.shelves[ref.shelf]
+	s.mu.Unlock()
+	return shelf.read(dst, ref.offset)
 }
 
 // Release says that the bytes at ref will not be read again.
 func (s *Store) Release(ref Ref) {
-	shelf := s.shelves[ref.shelf]
 	s.mu.Lock()
+	shelf := s.shelves[ref.shelf]
 	shelf.live -= int64(ref.Size)
 	unused := shelf.live == 0
+	reused := unused && shelf.reusable
+	if reused {
+		shelf.reusable = false
+		shelf.used = 0
+		s.idle = append(s.idle, shelf)
+	}
 	s.mu.Unlock()
-	if unused {
+	if unused && !reused {
 		shelf.close()
 	}
 }
