@@ -34,6 +34,13 @@ func (f CSV) Extension() string {
 	return ".csv"
 }
 
+func (f CSV) delimiter() byte {
+	if f.Tabs {
+		return '\t'
+	}
+	return ','
+}
+
 func (f CSV) NewWriter(ctx context.Context, w io.Writer, t *table.Table) (table.Writer, error) {
 	writer := &csvWriter{ctx: ctx, format: f, w: w, table: t}
 	isEmpty := len(t.Columns) == 0 && t.Rows == 0

@@ -25,10 +25,7 @@ type csvSyntax struct {
 func newCSVSyntax(format CSV, columns int) *csvSyntax {
 	// A row without columns is an empty line, the same as a row of one null.
 	fields := max(1, columns)
-	s := &csvSyntax{sorter: newSorter(fields), delimiter: ','}
-	if format.Tabs {
-		s.delimiter = '\t'
-	}
+	s := &csvSyntax{sorter: newSorter(fields), delimiter: format.delimiter()}
 	if !format.BareFormulas {
 		s.formulaStarts = formulaStarts
 	}

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/parquet-go/parquet-go/format"
+
 	"github.com/unnest/unnest/source"
+	"github.com/unnest/unnest/source/internal/value"
 )
 
 // Members names the members of a file's records, in their order. It reads only the
@@ -19,6 +22,16 @@ func Members(name string, file *io.SectionReader) ([]string, error) {
 		names = append(names, member.name)
 	}
 	return names, nil
+}
+
+// Elements returns the schema of a file as its footer has it.
+func Elements(name string, file *io.SectionReader) (_ []format.SchemaElement, err error) {
+	defer value.Recover(&err, name, formatName)
+	footer, err := readFooter(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return footer.Schema, nil
 }
 
 // ReadMembers returns the blocks of a file with only the named members of its records,

@@ -18,6 +18,20 @@ func Schema(t *table.Table) *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
+// TypeOf returns the type of the columns that [Schema] gives an Arrow type, if any.
+func TypeOf(stored arrow.DataType) (_ table.Type, known bool) {
+	if decimal, ok := stored.(*arrow.Decimal128Type); ok {
+		return table.Type{Kind: table.Decimal, Precision: int(decimal.Precision), Scale: int(decimal.Scale)}, true
+	}
+	for kind := table.Bool; kind <= table.Bytes; kind++ {
+		candidate := table.Type{Kind: kind}
+		if arrow.TypeEqual(dataType(candidate), stored) {
+			return candidate, true
+		}
+	}
+	return table.Type{}, false
+}
+
 func dataType(t table.Type) arrow.DataType {
 	switch t.Kind {
 	case table.Bool:

@@ -13,6 +13,8 @@ import (
 	"io"
 	"iter"
 
+	"github.com/parquet-go/parquet-go/format"
+
 	"github.com/unnest/unnest/sink/internal/rowwise"
 	"github.com/unnest/unnest/source/parquet"
 	"github.com/unnest/unnest/table"
@@ -59,6 +61,16 @@ func (f File) Columns(ctx context.Context) ([]string, error) {
 	}
 	defer content.Close()
 	return parquet.Members(f.Name, io.NewSectionReader(content, 0, f.Size))
+}
+
+// Schema returns the schema in the file's footer.
+func (f File) Schema(ctx context.Context) ([]format.SchemaElement, error) {
+	content, err := f.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return parquet.Elements(f.Name, io.NewSectionReader(content, 0, f.Size))
 }
 
 // Rewrite writes the rows of some files to w, one file after another, and counts

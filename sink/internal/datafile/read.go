@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/unnest/unnest/internal/data/columnar"
+	"github.com/unnest/unnest/sink/internal/retype"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/parquet"
 	"github.com/unnest/unnest/table"
@@ -20,16 +21,23 @@ type reading struct {
 	file File
 	// inputs has the file's columns that are needed, by name.
 	inputs map[string]*input
-	// outputs has an entry for each column that was asked for, and cells is their row.
-	outputs []output
+	plan   *retype.Plan
+	// ordered has them in the order of the plan's inputs, and cells is their row.
+	ordered []*input
 	cells   []table.Cell
 }
 
 // eachRow calls yield with each row, until that returns false.
 func (f File) eachRow(ctx context.Context, columns []table.Column, yield func([]table.Cell) bool) error {
-	r := &reading{file: f, inputs: map[string]*input{}, cells: make([]table.Cell, len(columns))}
-	if err := r.planOutputs(columns); err != nil {
+	plan, err := retype.NewPlan(f.Changes, columns)
+	if err != nil {
 		return err
+	}
+	r := &reading{file: f, inputs: map[string]*input{}, plan: plan, cells: make([]table.Cell, len(plan.Inputs))}
+	for _, c := range plan.Inputs {
+		in := &input{name: c.Name, stored: c.Type, widening: retype.Widening{To: c.Type}}
+		r.inputs[c.Name] = in
+		r.ordered = append(r.ordered, in)
 	}
 	content, err := f.open(ctx)
 	if err != nil {
@@ -77,10 +85,11 @@ func (r *reading) readBlock(block source.Block, yield func([]table.Cell) bool) (
 			return false, err
 		}
 		for i := range count {
-			if err := r.makeRow(i); err != nil {
+			cells, err := r.makeRow(i)
+			if err != nil {
 				return false, err
 			}
-			if !yield(r.cells) {
+			if !yield(cells) {
 				return false, nil
 			}
 		}
@@ -103,17 +112,18 @@ func (r *reading) take(columns []columnar.Column, count int) error {
 	return nil
 }
 
-// makeRow sets the cells to the row with that index in the stretch.
-func (r *reading) makeRow(index int) error {
-	for i := range r.outputs {
-		cell, err := r.outputs[i].cell(index)
-		if refused, ok := errors.AsType[*table.RefusedError](err); ok {
-			return refused
-		}
+// makeRow returns the row with that index in the stretch.
+func (r *reading) makeRow(index int) ([]table.Cell, error) {
+	for i, in := range r.ordered {
+		cell, err := in.cell(index)
 		if err != nil {
-			return fmt.Errorf("%s: %w", r.file.Name, err)
+			return nil, fmt.Errorf("%s: %w", r.file.Name, err)
 		}
 		r.cells[i] = cell
 	}
-	return nil
+	cells, err := r.plan.Apply(r.cells)
+	if _, isRefusal := errors.AsType[*table.RefusedError](err); err != nil && !isRefusal {
+		return nil, fmt.Errorf("%s: %w", r.file.Name, err)
+	}
+	return cells, err
 }

@@ -5,10 +5,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/unnest/unnest/internal/data/conform"
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/data/scan"
+	"github.com/unnest/unnest/sink/internal/retype"
 	"github.com/unnest/unnest/table"
 )
 
@@ -22,7 +22,7 @@ type input struct {
 	values [stretch][]byte
 	isText bool
 	// widening serves a file whose writer has chosen another type, such as a narrower one.
-	widening widening
+	widening retype.Widening
 }
 
 // cell returns a value of the stretch as one of the stored type.
@@ -44,11 +44,11 @@ func (in *input) cell(index int) (table.Cell, error) {
 			cell.Tag = table.TagJSON
 		}
 		return cell, nil
-	case isTime(found.Kind) && isTime(in.stored.Kind):
+	case retype.IsTime(found.Kind) && retype.IsTime(in.stored.Kind):
 		// INT96 does not say whether its times are instants. The table does.
-		return in.widening.asTime(cell), nil
+		return in.widening.AsTime(cell), nil
 	}
-	cell, err := in.widening.widen(cell, found)
+	cell, err := in.widening.Widen(cell, found)
 	if err != nil {
 		return cell, fmt.Errorf("column %q: %w", in.name, err)
 	}
@@ -111,56 +111,5 @@ func unmarkTyped(value []byte) (table.Cell, table.Type) {
 		return cell, table.Type{} // It is finer than a microsecond, or beyond the year 9999.
 	}
 }
-
-// widening converts values to a type that holds them unchanged.
-type widening struct {
-	to table.Type
-	// converter is made for the first number.
-	converter *conform.Converter
-	buffer    []byte
-}
-
-// widen returns a cell that lasts until the next call.
-func (w *widening) widen(cell table.Cell, from table.Type) (table.Cell, error) {
-	switch {
-	case from == w.to:
-		return cell, nil
-	case from.Kind == table.Date && isTime(w.to.Kind):
-		return w.asTime(cell), nil
-	case isNumber(from.Kind) && isNumber(w.to.Kind):
-		return w.widenNumber(cell)
-	default:
-		return table.Cell{}, fmt.Errorf("it holds %.80q, which is no %s", cell.Text, w.to)
-	}
-}
-
-// asTime spells a date or a time as the new type does.
-func (w *widening) asTime(cell table.Cell) table.Cell {
-	class := literal.LocalTime
-	if w.to.Kind == table.TimestampTZ {
-		class = literal.UTCTime
-	}
-	w.buffer = literal.AppendTime(w.buffer[:0], cell.Time(), class)
-	return table.Cell{Tag: table.TagPlain, Text: w.buffer}
-}
-
-func (w *widening) widenNumber(cell table.Cell) (_ table.Cell, err error) {
-	if w.converter == nil {
-		w.converter, err = conform.New(conform.Column{Type: w.to}, conform.Options{})
-		if err != nil {
-			return table.Cell{}, err
-		}
-	}
-	text, tag, err := w.converter.Convert(w.buffer[:0], cell)
-	if err != nil {
-		return table.Cell{}, fmt.Errorf("it holds %s, which %s cannot hold exactly", cell.Text, w.to)
-	}
-	w.buffer = text
-	return table.Cell{Tag: tag, Text: text}, nil
-}
-
-func isNumber(k table.Kind) bool { return k == table.Int64 || k == table.Float64 || k == table.Decimal }
-
-func isTime(k table.Kind) bool { return k == table.Timestamp || k == table.TimestampTZ }
 
 func isSpace(c byte) bool { return c <= ' ' }

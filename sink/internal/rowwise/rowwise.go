@@ -40,7 +40,7 @@ func (w *Writer) Add(cells ...table.Cell) {
 			w.rowStart = len(w.data)
 			w.data = row.Begin(w.data)
 		}
-		if !cell.IsNull() {
+		if cell.Tag != table.TagAbsent {
 			w.data = row.AppendCell(w.data, uint32(w.column), uint8(cell.Tag), cell.Text)
 		}
 		w.column++
