@@ -102,6 +102,9 @@ func readAll(ctx context.Context, inputs []source.Input, o Options) (*reading, e
 	for _, in := range inputs {
 		before := result.tree.root.objects
 		err := r.read(ctx, in)
+		if errors.Is(err, errWrappers) {
+			break
+		}
 		if _, isBroken := errors.AsType[*table.RecordError](err); isBroken && o.Rejects {
 			// Whether the run can go on without this input is for the run to say.
 			r.all.open = nil

@@ -3,7 +3,9 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
+	"math/bits"
 	"runtime"
 	"slices"
 
@@ -22,6 +24,8 @@ type reader struct {
 	all *walker
 	// running has the tasks that are not merged yet, in the order of the input.
 	running []*task
+	// merged counts those that are.
+	merged uint
 	// spare has those whose buffers can be used again.
 	spare []*task
 	// replacedBytes is set once mending has met bytes that are not UTF-8.
@@ -138,8 +142,19 @@ func (r *reader) mergeOldest() error {
 	t.done.Wait()
 	r.running = slices.Delete(r.running, 0, 1)
 	r.spare = append(r.spare, t)
-	return t.mergeInto(r.all)
+	if err := t.mergeInto(r.all); err != nil {
+		return err
+	}
+	// The look takes time, so it is taken ever more rarely.
+	r.merged++
+	if bits.OnesCount(r.merged) == 1 && r.mayUnwrap() && r.all.tree.wrapperKind() != "" {
+		return errWrappers
+	}
+	return nil
 }
+
+// errWrappers ends a reading that will be made anew, without the wrappers that it has met.
+var errWrappers = errors.New("the values are in wrappers")
 
 // waitForAll lets no task outlast the input that it reads from.
 func (r *reader) waitForAll() {

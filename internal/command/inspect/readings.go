@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/unnest/unnest/internal/config"
 	"github.com/unnest/unnest/source"
@@ -11,7 +12,7 @@ import (
 
 // Some options change what a run sees of the text, and so must be settled before
 // the tree is made. Plain JSON is read once. Anything else is read again under
-// each option that may suit it.
+// each option that may suit it. A reading ends early once it has met type wrappers.
 
 // prefixColumn is the name that --auto gives to the text before a record.
 const prefixColumn = "prefix"
@@ -43,42 +44,56 @@ type reading struct {
 
 // bestReading reads the inputs in the way that suits them.
 func bestReading(ctx context.Context, inputs []source.Input, o Options) (*reading, error) {
-	r, err := readAll(ctx, inputs, o)
-	_, isMalformed := errors.AsType[*table.RecordError](err)
-	mostlyRejected := err == nil && r.tree.rejected > r.tree.root.seen
-	if isMalformed || mostlyRejected {
-		if mended := mendedReading(ctx, inputs, o); mended != nil {
-			r, err = mended, nil
-		}
+	r, err := (&reading{options: o}).sound(ctx, inputs)
+	if err != nil || !o.mayUnwrap() {
+		return r, err
 	}
-	if err != nil {
-		return nil, err
-	}
-
 	kind := r.tree.wrapperKind()
-	if kind == "" || o.Spec.Unwrap != "" || len(o.Stored) > 0 {
+	if kind == "" {
 		return r, nil
 	}
 	wrappers := Finding{Kind: "wrappers", Message: "values in wrappers that name their types", settings: []config.Setting{flag("unwrap", kind)}}
-	if o.hasSettled(wrappers.settings) {
-		return r, nil
+	r, err = r.with(wrappers)
+	if err != nil {
+		return nil, err
 	}
-	return r.again(ctx, inputs, wrappers)
+	return r.sound(ctx, inputs)
 }
 
-// mendedReading returns the first reading under one of the mendings that is sound, or nil.
-func mendedReading(ctx context.Context, inputs []source.Input, o Options) *reading {
-	strict := reading{options: o}
+// mayUnwrap reports whether it is still open if wrappers are taken off.
+func (o *Options) mayUnwrap() bool {
+	return o.Spec.Unwrap == "" && len(o.Stored) == 0 && !slices.Contains(o.Settled, "unwrap")
+}
+
+// sound reads the inputs with the options of r, and mends them if they need it.
+func (r *reading) sound(ctx context.Context, inputs []source.Input) (*reading, error) {
+	next, err := r.read(ctx, inputs)
+	_, isMalformed := errors.AsType[*table.RecordError](err)
+	mostlyRejected := err == nil && next.tree.rejected > next.tree.root.seen
+	if isMalformed || mostlyRejected {
+		if mended := r.mended(ctx, inputs); mended != nil {
+			return mended, nil
+		}
+	}
+	return next, err
+}
+
+// mended returns the first reading under one of the mendings that is sound, or nil.
+func (r *reading) mended(ctx context.Context, inputs []source.Input) *reading {
+	o := r.options
 	for _, mending := range mendings {
 		hasPrefix := mending.Kind == "line_prefix"
 		// A prefix would be a new column in every row of a stored table.
 		if o.hasSettled(mending.settings) || hasPrefix && (o.Spec.LinePrefix != "" || len(o.Stored) > 0) {
 			continue
 		}
-		r, err := strict.again(ctx, inputs, mending)
-		sound := err == nil && !r.replacedBytes && r.tree.rejected < r.tree.root.seen
-		if sound && (!hasPrefix || r.tree.isLog()) {
-			return r
+		next, err := r.with(mending)
+		if err == nil {
+			next, err = next.read(ctx, inputs)
+		}
+		sound := err == nil && !next.replacedBytes && next.tree.rejected < next.tree.root.seen
+		if sound && (!hasPrefix || next.tree.isLog()) {
+			return next
 		}
 	}
 	return nil
@@ -97,19 +112,20 @@ func (t *tree) isLog() bool {
 	return prefix != nil && 4*withRecords >= t.root.seen && 4*prefix.texts >= t.root.seen
 }
 
-// again reads the inputs once more, with the flags of one more finding.
-func (r *reading) again(ctx context.Context, inputs []source.Input, finding Finding) (_ *reading, err error) {
-	o := r.options
-	o.Spec, err = o.Spec.With(finding.settings)
-	if err != nil {
-		return nil, err
-	}
-	next, err := readAll(ctx, inputs, o)
-	if err != nil {
-		return nil, err
-	}
+// with returns a reading that is yet to be made, with the flags of one more finding.
+func (r *reading) with(finding Finding) (_ *reading, err error) {
 	finding.Flags = Arguments(finding.settings)
-	next.findings = append(next.findings, r.findings...)
-	next.findings = append(next.findings, finding)
+	next := &reading{options: r.options, findings: append(slices.Clone(r.findings), finding)}
+	next.options.Spec, err = r.options.Spec.With(finding.settings)
+	return next, err
+}
+
+// read makes a pass over the inputs with the options of r.
+func (r *reading) read(ctx context.Context, inputs []source.Input) (*reading, error) {
+	next, err := readAll(ctx, inputs, r.options)
+	if err != nil {
+		return nil, err
+	}
+	next.findings = r.findings
 	return next, nil
 }

@@ -95,8 +95,12 @@ func (n *node) sameShape(other *node) bool {
 	}
 }
 
-// alike reports whether the objects of two nodes have three quarters of their keys in common.
+// alike reports whether the objects of two nodes have three quarters of their keys in common,
+// or both have rows of one and the same length.
 func alike(x, y *node) bool {
+	if x.onlyLists() && y.onlyLists() {
+		return x.longest >= 2 && x.shortest == y.longest && y.shortest == x.longest
+	}
 	shared := sharedKeys(x, y)
 	return shared > 0 && 4*shared >= 3*max(len(x.members), len(y.members))
 }

@@ -66,8 +66,10 @@ func (w *walker) value(n *node, p int) int {
 	if w.tree.weight > mostWeight {
 		return w.fail(p, errTooManyPaths)
 	}
-	if kind := w.unwrapper.Kind; kind != nil && n != w.tree.root && kind.Wraps(w.text.Text, p) {
-		return w.unwrapped(n, p)
+	if w.unwrapper.Kind != nil && n != w.tree.root && w.text.At(p) == '{' {
+		if text, end := w.unwrapper.Wrapped(&w.text, p); end != scan.Refused {
+			return w.unwrapped(n, text, p, end)
+		}
 	}
 	n.seen++
 	switch first := w.text.At(p); {
@@ -96,11 +98,10 @@ func (w *walker) object(n *node, p int) int {
 	w.depth++
 	predicted := &n.firstMember
 	end := w.text.Each(p, func(entry scan.Entry) int {
-		key := w.text.KeyOf(entry)
 		member := *predicted
 		folding := n.crowded || n.any != nil
-		if folding || member == nil || member.step.Key != string(key) {
-			member = w.tree.member(n, key)
+		if folding || member == nil || !member.isSpelled(w.text.Slice(entry.Key+1, entry.KeyEnd-1)) {
+			member = w.tree.member(n, w.text.KeyOf(entry))
 			*predicted = member
 		}
 		predicted = &member.nextMember
@@ -148,8 +149,13 @@ func (w *walker) marked(n *node, p int) int {
 
 // string adds a string. letter is that of its mark, or 0 if it has none.
 func (w *walker) string(n *node, p int, letter byte) int {
-	end, _ := w.text.String(p)
-	text, _ := w.text.Unquoted(p, end, &w.unquoted)
+	// Most strings have no escape, and need only this one scan.
+	end := w.text.Plain(p+1) + 1
+	text := w.text.Slice(p+1, end-1)
+	if w.text.At(end-1) != '"' {
+		end, _ = w.text.String(p)
+		text, _ = w.text.Unquoted(p, end, &w.unquoted)
+	}
 
 	class := literal.Text
 	if letter == mark.Bytes {

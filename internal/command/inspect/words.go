@@ -118,7 +118,7 @@ func looksLikeID(key string) bool {
 			digits++
 		}
 	}
-	number := digits > 0 && digits == len(key)
+	number := digits > 0 && digits == len(strings.TrimPrefix(key, "-"))
 	manyDigits := digits >= 3 && 4*digits >= len(key) && !numberedWords.occurIn(key) && !isSize(key)
 	email := strings.Index(key, "@") > 0 && strings.Contains(key, ".")
 	address := email || strings.HasPrefix(key, "/")

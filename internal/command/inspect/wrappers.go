@@ -60,12 +60,8 @@ func (n *node) wrapperEvidence() int {
 	return 1
 }
 
-// unwrapped adds the value in the wrapper at p to n.
-func (w *walker) unwrapped(n *node, p int) int {
-	text, end := w.unwrapper.Value(&w.text, p)
-	if end == scan.Refused {
-		return w.fail(p, scan.ErrTooDeep) // Nothing else is wrong with checked text.
-	}
+// unwrapped adds to n the text of the value in the wrapper from p to end.
+func (w *walker) unwrapped(n *node, text []byte, p, end int) int {
 	if w.plain == nil {
 		w.plain = &walker{tree: w.tree, nesting: w.nesting}
 	}

@@ -162,3 +162,11 @@ func formAmong(wrappers []wrapper, key []byte) form {
 	}
 	return nil
 }
+
+// Wrapped is like [Unwrapper.Value], but refuses a value that is not itself a wrapper.
+func (u *Unwrapper) Wrapped(in *scan.Scanner, p int) (text []byte, end int) {
+	u.start(in)
+	end = u.wrapper(p)
+	u.out = scan.Terminate(u.out)
+	return u.out, end
+}
