@@ -55,6 +55,7 @@ var shapes = map[string]shape.Shape{
 var layouts = map[string]shape.Layout{
 	"ndjson": shape.Lines, "list.json": shape.List, "pretty.json": shape.Pretty,
 	"wrapped.json": shape.Wrapped, "damaged.ndjson": shape.Damaged, "drifted.ndjson": shape.Drifted,
+	"year.ndjson": shape.Year,
 	"rows.ndjson": shape.HeaderRow, "rows.json": shape.HeaderAndRows,
 }
 

@@ -120,6 +120,8 @@ def run(job):
 
     if job.rule == "split":
         return copy("from src", job.output, "format parquet, partition_by (event), write_partition_columns")
+    if job.rule == "days":
+        return copy("select *, createdAt::date as day from src", job.output, "format parquet, partition_by (day)")
     if job.rule == "child":
         tables = child_tables(con)
     elif job.rule == "parse" or job.input.endswith((".csv", ".tsv")):

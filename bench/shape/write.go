@@ -50,6 +50,8 @@ var (
 	Damaged = Layout{Between: "\n", Tail: "\n", Each: damage}
 	// Drifted is NDJSON of [Narrow] in which every hundredth record has a value of another type.
 	Drifted = Layout{Between: "\n", Tail: "\n", Each: drift}
+	// Year is NDJSON of [Narrow] in which each record has any of 365 days.
+	Year = Layout{Between: "\n", Tail: "\n", Each: scatterOverYear}
 )
 
 func indent(dst, record []byte, _ int) []byte {

@@ -50,6 +50,7 @@ paths:
 key: [id]
 newest: .version
 delete_when: [op=d]
+partition_by: [kind, "day=at:day"]
 null: [NULL, n/a, ""]
 timezone: UTC
 round: [spend]

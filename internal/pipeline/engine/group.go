@@ -89,7 +89,7 @@ func (d *Dataset) groupTable(ctx context.Context, l *layout.Layout, index int, s
 		}
 		return gr
 	}
-	stackSize := int(max(defaultBatchBytes, d.options.Memory/stacksInMemory))
+	stackSize := max(d.options.ChunkSize, int(d.options.Memory/stacksInMemory))
 	if err := d.eachBatch(ctx, d.kept.rows[mapping.Source], min(stackSize, largeRecord), newGrouper, nil); err != nil {
 		return err
 	}
