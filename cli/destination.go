@@ -165,6 +165,9 @@ func (d *destination) checkPlace() error {
 	}
 	// A directory decides for itself, since it can append in parts.
 	if d.addsRows() && !d.typ.appends && d.kind != inDirectory {
+		if d.ifExists == sink.Append {
+			return table.Usagef("--if-exists append needs a directory or a database: -o DIR/, %s", appendingTypes())
+		}
 		return table.Usagef("--if-exists %s needs a database: %s", d.ifExists, appendingTypes())
 	}
 	return nil

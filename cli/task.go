@@ -49,7 +49,7 @@ func (t *task) declare(cmd *cobra.Command) {
 	t.records.declare(cmd)
 	g := flagGroup{cmd, "Runs"}
 	g.add("auto", "", "Find the records and their shape, and print the flags for that; your own flags win", setSwitch(&t.auto))
-	g.add("only-new", "", "Load only the files and lines that the database has not taken yet", setSwitch(&t.onlyNew))
+	g.add("only-new", "", "Load only the files and lines that the destination has not taken yet", setSwitch(&t.onlyNew))
 	g.addPlace("report", "FILE", "Write the counts, columns and notes here, or the error, as JSON", &t.report)
 }
 
@@ -82,8 +82,8 @@ func (a *app) prepare(t *task, s spec.Spec) error {
 // prepareOnlyNew makes append the default, as a second run could only fail otherwise.
 func (t *task) prepareOnlyNew() error {
 	switch {
-	case !t.destination.typ.appends:
-		return table.Usagef("--only-new needs a database, which remembers what it has taken: %s", appendingTypes())
+	case !t.destination.typ.appends && t.destination.kind != inDirectory:
+		return table.Usagef("--only-new needs a directory or a database, which remembers what it has taken: -o DIR/, %s", appendingTypes())
 	case readsStdin(t.inputs):
 		return table.Usagef("--only-new needs files or s3:// objects, which it can know again; standard input is new each time")
 	case t.records.table == "":

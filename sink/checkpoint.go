@@ -8,38 +8,21 @@ import (
 	"io"
 	"slices"
 
+	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/sink/internal/checkpoint"
 	"github.com/unnest/unnest/table"
 )
 
-// segmentPrefix starts the names of the files that hold a checkpoint. Like part
-// files they never change, and count only while the manifest lists them. So they
-// commit together with the rows.
-const segmentPrefix = ownPrefix + ".checkpoint."
-
-// checkpointListing is what a manifest says of the checkpoint.
-type checkpointListing struct {
-	// Root tells whose checkpoint it is, even before there is a table.
-	Root     string        `json:"root"`
-	Revision string        `json:"revision"`
-	Segments []segmentFile `json:"segments"`
-}
-
-type segmentFile struct {
-	File string `json:"file"`
-	Size int    `json:"size"`
-}
-
 // baseCheckpoint returns the checkpoint that this run builds on.
-func (d *directory) baseCheckpoint() checkpointListing {
+func (d *directory) baseCheckpoint() manifest.Checkpoint {
 	if d.ifExists != Append {
-		return checkpointListing{}
+		return manifest.Checkpoint{}
 	}
 	return d.run.old.manifest.Checkpoint
 }
 
 // nextCheckpoint returns the checkpoint that this run's manifest lists.
-func (d *directory) nextCheckpoint() checkpointListing {
+func (d *directory) nextCheckpoint() manifest.Checkpoint {
 	if d.run.advanced != nil {
 		return *d.run.advanced
 	}
@@ -50,7 +33,7 @@ func (d *directory) Stored(ctx context.Context) (table.Stored, error) {
 	for {
 		stored, err := d.readCheckpoint(ctx)
 		if err == nil {
-			return table.Stored{Tables: d.storedTables(false), Checkpoint: stored}, nil
+			return table.Stored{Tables: d.storedTables(false), Checkpoint: stored, Unfinished: d.ifExists == Append && d.run.old.pending != nil}, nil
 		}
 		if _, outdated := errors.AsType[*table.ConflictError](err); !outdated {
 			return table.Stored{}, err
@@ -79,7 +62,7 @@ func (d *directory) readCheckpoint(ctx context.Context) (table.Checkpoint, error
 }
 
 // readSegment fails with a [*table.ConflictError] if a later commit has removed the file.
-func (d *directory) readSegment(ctx context.Context, segment segmentFile) (string, error) {
+func (d *directory) readSegment(ctx context.Context, segment manifest.Segment) (string, error) {
 	content, found, err := readObject(ctx, d.store, segment.File)
 	if err != nil {
 		return "", err
@@ -112,11 +95,11 @@ func (d *directory) Advance(ctx context.Context, change table.CheckpointChange) 
 	if err != nil {
 		return err
 	}
-	added := segmentFile{File: segmentPrefix + rand.Text(), Size: len(text)}
+	added := manifest.Segment{File: manifest.SegmentPrefix + rand.Text(), Size: len(text)}
 	segments := append(slices.Clone(base.Segments[:kept]), added)
-	d.run.advanced = &checkpointListing{Root: d.run.root, Revision: change.To, Segments: segments}
+	d.run.advanced = &manifest.Checkpoint{Root: d.run.root, Revision: change.To, Segments: segments}
 
-	up, err := d.create(ctx, added.File)
+	up, err := d.create(ctx, "", added.File)
 	if err != nil {
 		return err
 	}

@@ -2,28 +2,33 @@ package sink
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
-	"github.com/unnest/unnest/internal/plumbing/tempfile"
+	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/table"
 )
 
 // Commit changes the directory in these steps, with its lock held:
 //
-//  1. _unnest.pending lists the files that will come and go.
+//  1. _unnest.pending lists the files that will come and go. Parts that must be
+//     rewritten get their new content in a hidden folder; Begin has done that.
 //  2. The new files show.
-//  3. The manifest lists them.
-//  4. The stale files go, and then the pending list.
+//  3. The manifest lists them. This is the moment of the commit.
+//  4. The stale files go, the rewritten parts take the places of their originals,
+//     and last the pending list goes.
 //
 // A store makes each change last before it returns, so a kill or a power cut
-// leaves some first part of the steps, and the next run can clear up. No store
-// can do them all at once, so whatever takes time or space is done before.
+// leaves some first part of the steps. The next run undoes them if the third is not
+// among them, and otherwise does the fourth. No store can do them all at once, so
+// whatever takes time or space is done before.
 func (d *directory) Commit(ctx context.Context) error {
 	// Without Begin, there is at most a checkpoint to commit.
-	if !d.run.next.exists() {
+	if !d.run.next.Exists() {
 		if d.run.advanced == nil {
 			return ctx.Err()
 		}
@@ -31,7 +36,7 @@ func (d *directory) Commit(ctx context.Context) error {
 			return err
 		}
 	}
-	listing, err := stageJSON(ctx, d.store, manifestName, d.run.next)
+	listing, err := stageJSON(ctx, d.store, manifest.Name, d.run.next)
 	if err != nil {
 		return err
 	}
@@ -50,72 +55,68 @@ func (d *directory) Commit(ctx context.Context) error {
 	if err := d.show(ctx, listing); err != nil {
 		return err
 	}
-	return d.remove(ctx, append(d.run.stale, pendingName))
-}
-
-// showFiles does the first two steps of a commit.
-func (d *directory) showFiles(ctx context.Context) error {
-	if d.run.reserved {
-		if err := d.showStaged(ctx); err != nil {
-			return err
-		}
-		return d.checkParts(ctx)
-	}
-	if err := d.claim(ctx); err != nil {
-		return err
-	}
-	if len(d.staged) > len(d.run.added) {
-		// Old files are about to be overwritten. There is no way back from
-		// that, and after a failure the pending list must stay to say so.
-		d.run.undoable = false
-	}
-	return d.showStaged(ctx)
-}
-
-// showStaged commits the new files. Their order does not matter after a power
-// cut, so each local folder is synced once, and not once for each file.
-func (d *directory) showStaged(ctx context.Context) error {
-	folders := map[string]bool{}
-	for _, file := range d.staged {
-		if onDisk, ok := file.(*tempfile.Output); ok {
-			folders[onDisk.SkipFolderSync()] = true
-		}
-		if err := d.show(ctx, file); err != nil {
-			return err
-		}
-	}
-	for folder := range folders {
-		if err := tempfile.SyncFolder(folder); err != nil {
-			return err
-		}
+	if err := d.settle(ctx, *d.run.pending, d.run.next); err != nil {
+		return fmt.Errorf("the rows are committed, so do not load them again; the next run will finish clearing up after: %w", err)
 	}
 	return nil
 }
 
+// showFiles does the first two steps of a commit.
+func (d *directory) showFiles(ctx context.Context) error {
+	if err := d.claim(ctx); err != nil {
+		return err
+	}
+	isOld := d.run.old.manifest.Files().Test()
+	if slices.ContainsFunc(d.waiting, func(w waitingFile) bool { return isOld(w.name) }) {
+		// Old files are about to be overwritten. There is no way back from
+		// that, and after a failure the pending list must stay to say so.
+		d.run.undoable = false
+	}
+	if err := d.commitWaiting(func(file Upload) error { return d.show(ctx, file) }); err != nil {
+		return err
+	}
+	return d.checkParts(ctx)
+}
+
 // claim takes the lock, clears away what a killed run left, and records the
-// files that this run is about to add and remove.
+// files that this run is about to add and remove. A second call does nothing.
 func (d *directory) claim(ctx context.Context) error {
+	r := &d.run
+	if r.pending != nil {
+		return nil
+	}
 	if err := d.takeLock(ctx); err != nil {
 		return err
 	}
-	r := &d.run
 
 	// From here on, finishing does less harm than stopping.
 	ctx = context.WithoutCancel(ctx)
 	if err := d.checkUnchanged(ctx); err != nil {
 		return err
 	}
-	leftovers := without(r.old.pending, r.old.manifest.files())
-	if err := d.remove(ctx, leftovers); err != nil {
+	if err := d.finishEarlierRun(ctx); err != nil {
 		return err
 	}
-	pending, err := stageJSON(ctx, d.store, pendingName, append(slices.Clone(r.added), r.stale...))
+	stale := d.stale()
+	pending := manifest.Pending{Staged: r.next.Staged}
+	pending.Names = slices.Concat(r.added, stale.Names)
+	pending.Series = stale.Series
+	list, err := stageJSON(ctx, d.store, manifest.PendingName, pending)
 	if err != nil {
 		return err
 	}
-	defer pending.Close()
+	defer list.Close()
+	r.pending = &pending
 	r.undoable = true
-	return d.show(ctx, pending)
+	return d.show(ctx, list)
+}
+
+// claimStaged is claim for a run that puts files into a staged folder.
+func (d *directory) claimStaged(ctx context.Context) error {
+	if d.run.next.Staged == "" {
+		d.run.next.Staged = manifest.StagedPrefix + rand.Text()
+	}
+	return d.claim(ctx)
 }
 
 // checkUnchanged fails if another run has written to the directory since this one looked.
@@ -140,16 +141,13 @@ func errOvertaken(store Store) error {
 // checkParts makes sure that the manifest will list no part that is missing, as
 // it would where the writers do not share the store.
 func (d *directory) checkParts(ctx context.Context) error {
-	for _, file := range d.run.added {
+	return sideBySide(d.run.reserved, requestsAtOnce, func(file string) error {
 		found, err := d.store.Exists(ctx, file)
-		if err != nil {
-			return err
-		}
-		if !found {
+		if err == nil && !found {
 			return fmt.Errorf("%s is missing; all machines must write to the same storage", d.store.Locate(file))
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // show commits one file, if the lock is still this run's. A cancelled ctx does not stop it.
@@ -160,30 +158,19 @@ func (d *directory) show(ctx context.Context, file Upload) error {
 	return file.Commit()
 }
 
-// remove removes files in turn, while the lock is this run's. A cancelled ctx does not stop it.
-func (d *directory) remove(ctx context.Context, files []string) error {
-	ctx = context.WithoutCancel(ctx)
-	for _, file := range files {
-		if err := d.run.lock.confirm(ctx); err != nil {
-			return err
-		}
-		if err := d.store.Remove(ctx, file); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// rollBack removes the files that show without a manifest that lists them.
+// rollBack removes the files that are there without a manifest that lists them.
 func (d *directory) rollBack(ctx context.Context) error {
-	if !d.run.undoable {
+	r := &d.run
+	if !r.undoable {
 		return nil
 	}
-	d.run.undoable = false
-	if d.run.lock.confirm(context.WithoutCancel(ctx)) != nil {
+	pending := *r.pending
+	r.undoable = false
+	r.pending = nil
+	if r.lock.confirm(context.WithoutCancel(ctx)) != nil {
 		return nil // The files are the next run's to clear away, and it may be doing so now.
 	}
-	return d.remove(ctx, append(d.run.added, pendingName))
+	return d.settle(ctx, pending, r.old.manifest)
 }
 
 // takeLock locks the directory, unless this run has done so.
@@ -191,7 +178,11 @@ func (d *directory) takeLock(ctx context.Context) error {
 	if d.run.lock != nil {
 		return nil
 	}
-	held, err := lockStore(ctx, d.store)
+	var patience time.Duration
+	if d.ifExists == Append {
+		patience = appendPatience
+	}
+	held, err := awaitLock(ctx, d.store, patience)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/table"
 )
@@ -24,34 +25,41 @@ type run struct {
 	root     string
 	wasEmpty bool
 	old      contents
-	next     manifest
-	files    map[string]string // by table; none for one that gains no file
-	added    []string          // new files that the old manifest does not list
-	stale    []string          // old files that the next manifest does not list
+	next     manifest.Manifest
+	// number is that of the run's first part.
+	number int
+	// added lists the new files that the old manifest does not, parents before children.
+	added []string
 
 	// advanced is nil unless the run changes the checkpoint.
-	advanced *checkpointListing
+	advanced *manifest.Checkpoint
 
 	// lock is held from Lock or the claim until the commit ends, or else until Close.
 	lock lock
 	// settled is set where old was read under the lock, and so cannot be outdated.
 	settled bool
-	// reserved is set where other processes write the files.
-	reserved bool
-	// undoable is set while added files may show without a manifest that lists
-	// them, and removing them restores the directory.
+	// pending is the run's own list, from its claim on.
+	pending *manifest.Pending
+	// reserved lists the files that other processes write.
+	reserved []string
+	// undoable is set while files may be there without a manifest that lists them,
+	// and removing them restores the directory.
 	undoable bool
 }
 
 // Dir returns a sink that writes each table as TABLE.EXT, and then _unnest.json,
 // which lists them. It replaces or removes only files that an earlier run listed.
-// It cannot append or merge.
+// Under [Append], and for tables with partitions, it is the same as [Parts].
 func Dir(store Store, format table.Format, ifExists IfExists) table.Sink {
-	return &directory{uploads: uploads{store: store, format: format}, ifExists: ifExists}
+	return &directory{uploads: uploads{store: store, format: format}, ifExists: ifExists, inParts: ifExists == Append}
 }
 
-// Parts is like [Dir], but writes each table as TABLE/part-NNNNN.EXT. Under
-// [Append], a run adds one part to each table that has new rows. It cannot merge.
+// Parts is like [Dir], but writes each table as TABLE/part-NNNNN.EXT. It cannot merge.
+//
+// Under [Append], a run adds one part to each table or partition that has new rows,
+// and a TABLE.EXT that is there becomes the first. Where a column changes its type,
+// the parts that have it are rewritten. That needs one of this module's formats;
+// with another, or with Excel or columns, the parts stay as they were written.
 func Parts(store Store, format table.Format, ifExists IfExists) table.Sink {
 	return &directory{uploads: uploads{store: store, format: format}, ifExists: ifExists, inParts: true}
 }
@@ -67,8 +75,8 @@ func (d *directory) Limits() table.Limits {
 
 func (d *directory) Open(ctx context.Context, root string) error {
 	place := d.store.Locate("")
-	if d.ifExists == Merge || d.ifExists == Append && !d.inParts {
-		return table.Usagef("option `if_exists` %s needs a database; the directory %s takes fail or replace", d.ifExists, place)
+	if d.ifExists == Merge {
+		return table.Usagef("option `if_exists` merge needs a database or Delta Lake; the directory %s takes fail, replace or append", place)
 	}
 	d.run.root = fileName(root)
 	empty, err := d.store.Empty(ctx)
@@ -80,7 +88,7 @@ func (d *directory) Open(ctx context.Context, root string) error {
 		return nil
 	}
 	if d.ifExists == Fail {
-		return fmt.Errorf("%s is not empty; option `if_exists` replace replaces what unnest wrote there", place)
+		return fmt.Errorf("%s is not empty; option `if_exists` replace replaces what unnest wrote there, and append adds to it", place)
 	}
 	return d.look(ctx)
 }
@@ -99,19 +107,17 @@ func (d *directory) look(ctx context.Context) error {
 	return nil
 }
 
-// checkAppend makes sure that the directory holds part files of this format, and
-// only those of the root table and its children.
+// checkAppend makes sure that the directory holds files of this format, and only
+// those of the root table and its children.
 func (d *directory) checkAppend(root string) error {
 	place := d.store.Locate("")
 	old := d.run.old.manifest
 	for _, e := range old.Tables {
 		switch {
 		case old.Extension != d.format.Extension():
-			return fmt.Errorf("cannot append %s files to %s, which holds %q files", d.format.Extension(), place, old.Extension)
+			return fmt.Errorf("cannot append %s files to %s, which holds %q files; option `to` sets the format", d.format.Extension(), place, old.Extension)
 		case e.Name != root && !strings.HasPrefix(e.Name, root+"__"):
 			return fmt.Errorf("cannot append the table %q to %s, which holds %q; option `table` sets the name", root, place, e.Name)
-		case slices.Contains(e.Files, e.Name+old.Extension):
-			return fmt.Errorf("cannot append to %s, which holds a file for each table and not part files", place)
 		}
 	}
 	owner := old.Checkpoint.Root
@@ -125,13 +131,6 @@ func (d *directory) Lock(ctx context.Context) ([]table.Table, error) {
 	if d.ifExists != Append {
 		return nil, nil
 	}
-	// To lock a folder is to make it, and a failed run must leave none behind.
-	if d.run.wasEmpty {
-		stillEmpty, err := d.store.Empty(ctx)
-		if err != nil || stillEmpty {
-			return nil, err
-		}
-	}
 	if err := d.takeLock(ctx); err != nil {
 		return nil, err
 	}
@@ -140,6 +139,11 @@ func (d *directory) Lock(ctx context.Context) ([]table.Table, error) {
 		return nil, err
 	}
 	d.run.settled = d.run.lock != noLock{}
+	if d.run.settled {
+		if err := d.finishEarlierRun(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return d.storedTables(true), nil
 }
 
@@ -162,47 +166,68 @@ func (d *directory) storedTables(withLastID bool) []table.Table {
 }
 
 func (d *directory) Begin(ctx context.Context, tables []table.Table) error {
-	number := d.firstPart(1)
-	d.run.files = map[string]string{}
-	return d.plan(ctx, tables, func(t *table.Table, stored bool) []string {
-		if stored && t.Rows == 0 {
-			return nil
-		}
-		name := t.Name + d.format.Extension()
-		if d.inParts {
-			name = partName(t, number, d.format)
-		}
-		d.run.files[t.Name] = name
-		return []string{name}
-	})
+	d.run.number = d.firstPart(1)
+	return d.begin(ctx, tables, d.newFiles)
+}
+
+// newFiles names the files that take the rows of t in this run.
+func (d *directory) newFiles(t *table.Table) []string {
+	var names []string
+	for i := range t.Partitions {
+		names = append(names, d.fileOf(t, &t.Partitions[i]))
+	}
+	if len(t.PartitionBy) == 0 && d.gainsFile(t) {
+		names = append(names, d.fileOf(t, nil))
+	}
+	return names
+}
+
+// gainsFile reports whether t gets a file. An append gives one without rows only to a
+// table that has none yet, so that readers find its columns.
+func (d *directory) gainsFile(t *table.Table) bool {
+	if d.ifExists != Append || t.Rows > 0 {
+		return true
+	}
+	old := d.run.old.manifest.Entry(t.Name)
+	hasFiles := old != nil && (old.Parts != nil || len(old.Files) > 0)
+	return !hasFiles && len(t.Columns) > 0
+}
+
+func (d *directory) fileOf(t *table.Table, partition *table.Partition) string {
+	if d.inParts || partition != nil {
+		return partName(t, partition, d.run.number, d.format)
+	}
+	return t.Name + d.format.Extension()
 }
 
 // Reserve implements [parts.Directory].
 func (d *directory) Reserve(ctx context.Context, tables []table.Table, n int) (first int, err error) {
 	first = d.firstPart(n)
-	err = d.plan(ctx, tables, func(t *table.Table, _ bool) []string {
+	var reserved []string
+	err = d.begin(ctx, tables, func(t *table.Table) []string {
 		names := make([]string, n)
 		for i := range names {
-			names[i] = partName(t, first+i, d.format)
+			names[i] = partName(t, nil, first+i, d.format)
 		}
+		reserved = append(reserved, names...)
 		return names
 	})
 	if err != nil {
 		return 0, err
 	}
-	if err := d.claim(ctx); err != nil {
-		return 0, err
-	}
-	d.run.reserved = true
-	return first, nil
+	d.run.reserved = reserved
+	return first, d.claim(ctx)
 }
 
 func (d *directory) Write(ctx context.Context, t *table.Table) (table.Writer, error) {
-	name, ok := d.run.files[t.Name]
-	if !ok {
+	if !d.gainsFile(t) {
 		return d.format.NewWriter(ctx, io.Discard, t)
 	}
-	return d.write(ctx, name, t)
+	up, err := d.createFile(ctx, t.Name, d.fileOf(t, t.Partition))
+	if err != nil {
+		return nil, err
+	}
+	return writeFile(ctx, up, d.format, t, d.ifExists)
 }
 
 // Merge fails, as a directory's files are not searched for keys.

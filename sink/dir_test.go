@@ -70,13 +70,12 @@ func TestReplace(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out")
 	store := sink.Local(dir)
 	run(t, sink.Dir(store, bare, sink.Fail), ids("t", 1, 2), ids("t__old"))
-	wantManifest(t, dir, `{"version":2,"extension":".csv","tables":[{"name":"t","columns":[{"name":"_id","type":"int64"}],"rows":2,"last_id":2,"files":["t.csv"]},`)
+	wantManifest(t, dir, `{"version":3,"extension":".csv","tables":[{"name":"t","columns":[{"name":"_id","type":"int64"}],"rows":2,"last_id":2,"files":["t.csv"]},`)
 	put(t, dir, "t__mine.csv", "mine")
 
 	refuses(t, sink.Dir(store, bare, sink.Fail), "option `if_exists` replace", ids("t", 3))
-	refuses(t, sink.Dir(store, bare, sink.Append), "needs a database", ids("t", 3))
 	refuses(t, sink.Parts(store, bare, sink.Merge), "needs a database", ids("t", 3))
-	refuses(t, sink.Parts(store, bare, sink.Append), "not part files", ids("t", 3))
+	refuses(t, sink.Dir(store, bare, sink.Append), "cannot append beside", ids("t", 3), ids("t__mine", 3))
 	refuses(t, sink.Dir(store, bare, sink.Replace), "t__mine.csv is in the way", ids("t", 3), ids("t__mine", 3))
 	wantFiles(t, dir, "_unnest.json t.csv=1,2 t__mine.csv=mine t__old.csv=")
 
@@ -105,7 +104,7 @@ func TestNothingOutsideIsTouched(t *testing.T) {
 }
 
 func TestUnknownManifests(t *testing.T) {
-	for content, want := range map[string]string{`{"version":3}`: "format version 3", `{"version":1,`: "_unnest.json: unexpected end"} {
+	for content, want := range map[string]string{`{"version":4}`: "format version 4", `{"version":1,`: "_unnest.json: unexpected end"} {
 		dir := t.TempDir()
 		put(t, dir, "_unnest.json", content)
 		refuses(t, sink.Dir(sink.Local(dir), bare, sink.Replace), want, ids("t", 1))
@@ -144,7 +143,7 @@ func TestAppendParts(t *testing.T) {
 	refuses(t, sink.Parts(store, text.NDJSON{}, sink.Append), `holds ".csv" files`, ids("t", 5))
 	refuses(t, sink.Parts(store, bare, sink.Append), "option `table`", ids("u", 5))
 	wantFiles(t, dir, "_unnest.json t/part-00000.csv=1,2 t/part-00001.csv=3 t/part-00002.csv=4 t__a/part-00000.csv=1 t__b/part-00001.csv=1")
-	wantManifest(t, dir, `"rows":4,"last_id":4,"files":["t/part-00000.csv","t/part-00001.csv","t/part-00002.csv"]},{"name":"t__a"`)
+	wantManifest(t, dir, `"rows":4,"last_id":4,"parts":{"first":0,"last":2}},{"name":"t__a"`)
 
 	run(t, sink.Dir(store, bare, sink.Replace), ids("t", 1))
 	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
@@ -164,7 +163,7 @@ func TestRunsAtOnceLoseNoRows(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if got := files(t, dir); done.Load() == 0 || strings.Count(got, "=1") != int(done.Load()) {
+	if got := files(t, dir); done.Load() != 8 || strings.Count(got, "=1") != int(done.Load()) {
 		t.Errorf("%d runs succeeded and left %s", done.Load(), got)
 	}
 }

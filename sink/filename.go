@@ -8,11 +8,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/table"
 )
-
-// ownPrefix starts the names of the files that are not tables.
-const ownPrefix = "_unnest"
 
 // directoryLimits returns the limits of a directory of files in a format. Names
 // are held to what every common file system takes, so that the directory is the
@@ -20,6 +18,7 @@ const ownPrefix = "_unnest"
 func directoryLimits(format table.Format) table.Limits {
 	limits := format.Limits()
 	limits.ManyTables = true
+	limits.Partitions = true
 	limits.Table = table.NameLimits{MaxBytes: 200, FoldCase: true, Clean: fileName}
 	return limits
 }
@@ -35,7 +34,7 @@ func fileName(name string) string {
 		}
 	}
 	name = string(runes)
-	if name == "" || isDevice(name) || strings.HasPrefix(strings.ToLower(name), ownPrefix) {
+	if name == "" || isDevice(name) || strings.HasPrefix(strings.ToLower(name), manifest.Prefix) {
 		return "table_" + name
 	}
 	return name
@@ -65,13 +64,7 @@ func checkNames(tables []table.Table) error {
 	return nil
 }
 
-func partName(t *table.Table, n int, format table.Format) string {
-	return fmt.Sprintf("%s/part-%05d%s", t.Name, n, format.Extension())
-}
-
-// partNumber is the inverse of partName.
-func partNumber(file string) (n int, ok bool) {
-	_, name, _ := strings.Cut(file, "/")
-	_, err := fmt.Sscanf(name, "part-%d", &n)
-	return n, err == nil
+// partName returns the name of the part that takes the rows of t in one partition, which may be nil.
+func partName(t *table.Table, partition *table.Partition, n int, format table.Format) string {
+	return manifest.PartName(t.Name, t.Folder(partition), n, format.Extension())
 }

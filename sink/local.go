@@ -131,6 +131,30 @@ func (l local) Remove(_ context.Context, name string) error {
 	return unlessMissing(tempfile.SyncFolder(changed))
 }
 
+// link gives a file a second name, which is free. Not every file system can.
+func (l local) link(from, to string) error { return l.giveName(os.Link, from, to) }
+
+// rename moves a file, in place of any that has the name.
+func (l local) rename(from, to string) error { return l.giveName(os.Rename, from, to) }
+
+func (l local) giveName(give func(from, to string) error, from, to string) error {
+	source, err := l.path(from)
+	if err != nil {
+		return err
+	}
+	target, err := l.path(to)
+	if err != nil {
+		return err
+	}
+	if err := tempfile.MakeFolders(filepath.Dir(target)); err != nil {
+		return err
+	}
+	if err := give(source, target); err != nil {
+		return err
+	}
+	return tempfile.SyncFolder(filepath.Dir(target))
+}
+
 func unlessMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

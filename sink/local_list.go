@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/unnest/unnest/internal/data/manifest"
 )
 
 // errEnough ends a listing whose caller wants no more.
@@ -22,7 +24,7 @@ func (l local) List(ctx context.Context, folder, after string) iter.Seq2[ObjectI
 		if folder != "" {
 			prefix = folder + "/"
 			// The path to any file in the folder tells whether the way there is safe.
-			if _, err := l.path(prefix + manifestName); err != nil {
+			if _, err := l.path(prefix + manifest.Name); err != nil {
 				yield(ObjectInfo{}, fmt.Errorf("list %s: %w", l.Locate(folder), err))
 				return
 			}

@@ -5,7 +5,9 @@ package sink
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -16,38 +18,68 @@ import (
 // its process ends. It returns [errors.ErrUnsupported] where there is none to be
 // had, as on some network file systems.
 func (l local) lock(ctx context.Context) (lock, error) {
-	if err := tempfile.MakeFolders(l.Locate(".")); err != nil {
+	deadline := time.Now().Add(leaseTime)
+	for time.Now().Before(deadline) {
+		held, err := l.tryLock()
+		if held != nil || err != nil {
+			return held, err
+		}
+		if err := pause(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errBusy(l)
+}
+
+// tryLock returns no lock and no error if another run is in the way.
+func (l local) tryLock() (lock, error) {
+	path := l.Locate(".")
+	held := folderLock{above: tempfile.NearestFolder(path)}
+	if err := tempfile.MakeFolders(path); err != nil {
 		return nil, err
 	}
-	folder, err := os.Open(l.Locate("."))
+	var err error
+	held.folder, err = os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil // A failed run has just removed it.
+	}
 	if err != nil {
 		return nil, errors.ErrUnsupported
 	}
-	if err := l.awaitLock(ctx, folder); err != nil {
-		_ = folder.Close() // It was only opened to be locked.
-		return nil, err
+	err = syscall.Flock(int(held.folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil && held.isInPlace() {
+		return held, nil
 	}
-	return folderLock{folder}, nil
+	_ = held.folder.Close() // It was only opened to be locked.
+	if err == nil || errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, nil
+	}
+	return nil, errors.ErrUnsupported
 }
 
-func (l local) awaitLock(ctx context.Context, folder *os.File) error {
-	deadline := time.Now().Add(leaseTime)
-	for time.Now().Before(deadline) {
-		err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return errors.ErrUnsupported
-		}
-		if err := pause(ctx); err != nil {
-			return err
-		}
-	}
-	return errBusy(l)
+type folderLock struct {
+	folder *os.File
+	// above is the nearest folder that was there before the lock made any.
+	above string
 }
 
-type folderLock struct{ folder *os.File }
+// isInPlace is false if the last holder removed the folder after this run opened it.
+func (l folderLock) isInPlace() bool {
+	opened, err := l.folder.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Stat(l.folder.Name())
+	return err == nil && os.SameFile(opened, named)
+}
 
 func (folderLock) confirm(context.Context) error { return nil }
-func (l folderLock) release(context.Context)     { _ = l.folder.Close() }
+
+// release removes the folders that were made only to be locked, and are still empty.
+func (l folderLock) release(context.Context) {
+	made := l.folder.Name()
+	for made != l.above && os.Remove(made) == nil {
+		made = filepath.Dir(made)
+	}
+	_ = l.folder.Close()
+}

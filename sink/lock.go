@@ -11,16 +11,20 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/table"
 )
 
 // lockName is the object that marks a directory as taken, in a store that has
 // no locks of its own.
-const lockName = ownPrefix + ".lock"
+const lockName = manifest.Prefix + ".lock"
 
-// leaseTime is how long a lock lasts without a sign of life from its run. It is
-// also the longest wait for a lock. Tests shorten it.
+// leaseTime is how long a lock lasts without a sign of life from its run. Tests shorten it.
 var leaseTime = 30 * time.Second
+
+// appendPatience is how long a run that appends waits for its turn. Any other run
+// has nothing to gain, as it must fail once the holder has committed.
+const appendPatience = 10 * time.Minute
 
 // lock keeps other runs from changing a directory.
 type lock interface {
@@ -29,8 +33,20 @@ type lock interface {
 	release(ctx context.Context)
 }
 
-// lockStore takes the lock of a store. Where the store can offer none, a run
-// still notices a manifest that changed before its commit began.
+// awaitLock takes the lock of a store, and tries again for so long while others have it.
+func awaitLock(ctx context.Context, store Store, patience time.Duration) (lock, error) {
+	deadline := time.Now().Add(patience)
+	for {
+		held, err := lockStore(ctx, store)
+		_, isBusy := errors.AsType[*table.ConflictError](err)
+		if !isBusy || !time.Now().Before(deadline) {
+			return held, err
+		}
+	}
+}
+
+// lockStore takes the lock of a store, and waits at most a lease time for it. Where the
+// store can offer none, a run still notices a manifest that changed before its commit began.
 func lockStore(ctx context.Context, store Store) (lock, error) {
 	if folder, ok := store.(local); ok {
 		held, err := folder.lock(ctx)

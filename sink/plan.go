@@ -2,111 +2,186 @@ package sink
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/table"
 )
 
 // firstPart numbers n parts so that they overwrite none of the old ones, which
 // must outlive a failed run.
 func (d *directory) firstPart(n int) int {
-	lowest, highest := math.MaxInt, -1
-	for _, file := range d.run.old.manifest.files() {
-		if number, ok := partNumber(file); ok {
-			lowest = min(lowest, number)
-			highest = max(highest, number)
+	old := d.run.old.manifest
+	var taken []int
+	for _, e := range old.Tables {
+		if e.Parts != nil {
+			taken = append(taken, e.Parts.First, e.Parts.Last)
+		}
+		for _, file := range e.Files {
+			// A TABLE.EXT is about to become part 0.
+			if number, isPart := manifest.PartNumber(file); isPart || d.ifExists == Append {
+				taken = append(taken, number)
+			}
 		}
 	}
+	lowest := slices.Min(append(taken, math.MaxInt))
 	if d.ifExists != Append && n <= lowest {
 		return 0
 	}
-	return highest + 1
+	return slices.Max(append(taken, -1)) + 1
 }
 
-// plan works out the next manifest, and checks that the way to it touches only
-// unnest's own files. newFiles names the files that a table gains, and is told
-// whether the table keeps any from earlier runs.
-func (d *directory) plan(ctx context.Context, tables []table.Table, newFiles func(t *table.Table, stored bool) []string) error {
-	if err := checkNames(tables); err != nil {
+// begin plans the run's files, and prepares the old ones that must change. newFiles
+// names the files that a table gains.
+func (d *directory) begin(ctx context.Context, tables []table.Table, newFiles func(*table.Table) []string) error {
+	if err := d.plan(ctx, tables, newFiles); err != nil {
 		return err
 	}
-	if err := refuseFolds(tables); err != nil {
-		return err
+	if d.ifExists != Append {
+		return nil
 	}
-	r := &d.run
-	r.next = d.emptyManifest()
-	if d.ifExists == Append {
-		r.next.Tables = append(r.next.Tables, r.old.manifest.Tables...)
-	}
-	for _, t := range tables {
-		e := r.next.entry(t)
-		stored := len(e.Files) > 0
-		e.Files = slices.Concat(e.Files, newFiles(&t, stored))
-	}
-	return d.planFiles(ctx)
-}
-
-// refuseFolds fails where a text column is to be folded back, as earlier parts are
-// never rewritten.
-func refuseFolds(tables []table.Table) error {
-	for _, t := range tables {
-		for _, change := range t.Changes {
-			if change.Fold != "" {
-				return fmt.Errorf("table %s: column %s cannot be folded back into %s in the parts that have been written; "+
-					"write to a new directory", t.Name, change.Fold, change.Column)
-			}
+	if err := d.updateOldParts(ctx, tables); err != nil {
+		// After a refusal, the run begins again with other tables.
+		if undoErr := d.rollBack(ctx); undoErr != nil {
+			return errors.Join(errors.New(err.Error()), undoErr)
 		}
+		return err
 	}
 	return nil
 }
 
+// plan works out the next manifest, and checks that the way to it touches only
+// unnest's own files.
+func (d *directory) plan(ctx context.Context, tables []table.Table, newFiles func(*table.Table) []string) error {
+	if err := checkNames(tables); err != nil {
+		return err
+	}
+	r := &d.run
+	r.next = manifest.Manifest{Extension: d.format.Extension(), Tables: []manifest.Entry{}}
+	var gained []string
+	if d.ifExists == Append {
+		gained = d.keepOldTables()
+		if err := d.refuseUnlistedTables(ctx, tables); err != nil {
+			return err
+		}
+	}
+	for _, t := range tables {
+		e := r.next.Update(t)
+		files := newFiles(&t)
+		gained = append(gained, files...)
+		if d.ifExists != Append {
+			e.Files = append([]string{}, files...)
+			continue
+		}
+		for _, file := range files {
+			number, _ := manifest.PartNumber(file)
+			e.AddPart(number)
+		}
+	}
+	return d.planFiles(ctx, gained)
+}
+
+// keepOldTables puts the stored tables into the next manifest, with their files as
+// numbered parts. It returns the names that those files will have.
+func (d *directory) keepOldTables() (names []string) {
+	for _, e := range d.run.old.manifest.Tables {
+		for _, file := range e.Files {
+			name := d.nameAsPart(e.Name, file)
+			number, _ := manifest.PartNumber(name)
+			e.AddPart(number)
+			names = append(names, name)
+		}
+		e.Files = nil
+		d.run.next.Tables = append(d.run.next.Tables, e)
+	}
+	return names
+}
+
+// nameAsPart returns the name that a table's file has after an append.
+func (d *directory) nameAsPart(tableName, file string) string {
+	if _, isPart := manifest.PartNumber(file); isPart {
+		return file
+	}
+	return manifest.PartName(tableName, "", 0, d.format.Extension())
+}
+
+// refuseUnlistedTables fails where a new table seems to be there already. Its rows
+// would stay outside the table, and its ids would be given out again.
+func (d *directory) refuseUnlistedTables(ctx context.Context, tables []table.Table) error {
+	var names []string
+	for _, t := range tables {
+		if d.run.old.manifest.Entry(t.Name) == nil {
+			names = append(names, t.Name+d.format.Extension(), t.Name+"/_delta_log/"+firstDeltaCommit, t.Name+"/_delta_log/_last_checkpoint")
+		}
+	}
+	return d.refuseTaken(ctx, names, "cannot append beside %s, which %s does not list; load it as an input into another directory")
+}
+
+// firstDeltaCommit is there in the log of a Delta table until that has a checkpoint.
+const firstDeltaCommit = "00000000000000000000.json"
+
 // planCheckpoint is plan for a run that leaves all tables as they are.
 func (d *directory) planCheckpoint(ctx context.Context) error {
-	d.run.next = d.run.old.manifest
-	if !d.run.next.exists() {
-		d.run.next = d.emptyManifest()
+	d.run.next = manifest.Manifest{Extension: d.format.Extension(), Tables: []manifest.Entry{}}
+	if old := d.run.old.manifest; len(old.Tables) > 0 {
+		d.run.next = manifest.Manifest{Extension: old.Extension, Tables: old.Tables}
 	}
-	return d.planFiles(ctx)
+	return d.planFiles(ctx, nil)
 }
 
-func (d *directory) emptyManifest() manifest {
-	return manifest{Version: manifestVersion, Extension: d.format.Extension(), Tables: []entry{}}
-}
-
-// planFiles adds the checkpoint to the next manifest, and finds the files that come and go.
-func (d *directory) planFiles(ctx context.Context) error {
+// planFiles completes the next manifest, whose tables have gained those files.
+func (d *directory) planFiles(ctx context.Context, gained []string) error {
 	r := &d.run
+	r.next.Version = manifest.Version
 	r.next.Checkpoint = d.nextCheckpoint()
-	before := r.old.manifest.files()
-	after := r.next.files()
-	r.added = without(after, before)
-	r.stale = without(before, after)
+	for _, segment := range r.next.Checkpoint.Segments {
+		gained = append(gained, segment.File)
+	}
+	r.added = r.old.manifest.Files().Outside(gained)
 	if r.wasEmpty {
 		return nil
 	}
 	return d.checkWayIsClear(ctx)
 }
 
+// stale returns the old files that the next manifest does not list.
+func (d *directory) stale() manifest.Files {
+	old := d.run.old.manifest.Files()
+	stale := manifest.Files{Names: d.run.next.Files().Outside(old.Names)}
+	if d.ifExists != Append {
+		stale.Series = old.Series
+	}
+	return stale
+}
+
 // checkWayIsClear fails if the run would overwrite a file that unnest did not
 // write, or remove one outside the directory.
 func (d *directory) checkWayIsClear(ctx context.Context) error {
-	r := &d.run
 	// The store refuses a name that leads out of it, and should do so now.
-	for _, file := range r.stale {
-		if _, err := d.store.Exists(ctx, file); err != nil {
-			return err
-		}
+	err := sideBySide(d.stale().Names, requestsAtOnce, func(file string) error {
+		_, err := d.store.Exists(ctx, file)
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	for _, file := range without(r.added, r.old.pending) {
-		taken, err := d.store.Exists(ctx, file)
-		if err != nil {
-			return err
-		}
+	added := d.run.added
+	if leftOver := d.run.old.pending; leftOver != nil {
+		added = leftOver.Outside(added)
+	}
+	return d.refuseTaken(ctx, added, "%s is in the way: unnest replaces only the files that it listed in %s")
+}
+
+// refuseTaken fails if any of the names is taken. The message gets its place and the manifest's name.
+func (d *directory) refuseTaken(ctx context.Context, names []string, message string) error {
+	return sideBySide(names, requestsAtOnce, func(name string) error {
+		taken, err := d.store.Exists(ctx, name)
 		if taken {
-			return fmt.Errorf("%s is in the way: unnest replaces only the files that it listed in %s", d.store.Locate(file), manifestName)
+			return fmt.Errorf(message, d.store.Locate(name), manifest.Name)
 		}
-	}
-	return nil
+		return err
+	})
 }

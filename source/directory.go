@@ -79,15 +79,15 @@ func (l *listing) passOver(kind, what string, unwanted func(Object) bool) {
 // of data have such names too.
 var markers = lazyRegexp(`^(` + strings.Join([]string{
 	`\..*`, // anything hidden, which includes checksums and staging folders
-	`_unnest\.(json|pending|lock(\.\d+)?|checkpoint\.\w+)`, // unnest
-	`_SUCCESS|_temporary/|.*\._COPYING_`,                   // Hadoop and Spark
-	`__MACOSX/`,                                            // the archives of macOS
-	`__magic(_job-.*)?/`,                                   // Hadoop's committer for S3
-	`.*_\$folder\$`,                                        // Hadoop's and EMR's stand-in for a folder on S3
-	`_(started|committed)_[^./]*`,                          // Databricks
-	`_(task_)?tmp\.(-ext-)?\d[\d_]*/?`,                     // Hive
-	`_impala_insert_staging/`,                              // Impala
-	`_metadata|_common_metadata`,                           // the summaries of a Parquet dataset
+	`_unnest\.(json|pending|lock(\.\d+)?|checkpoint\.\w+|staged\.\w+/)`, // unnest
+	`_SUCCESS|_temporary/|.*\._COPYING_`,                                // Hadoop and Spark
+	`__MACOSX/`,                                                         // the archives of macOS
+	`__magic(_job-.*)?/`,                                                // Hadoop's committer for S3
+	`.*_\$folder\$`,                                                     // Hadoop's and EMR's stand-in for a folder on S3
+	`_(started|committed)_[^./]*`,                                       // Databricks
+	`_(task_)?tmp\.(-ext-)?\d[\d_]*/?`,                                  // Hive
+	`_impala_insert_staging/`,                                           // Impala
+	`_metadata|_common_metadata`,                                        // the summaries of a Parquet dataset
 }, "|") + `)$`)
 
 // isMarker spares most names the regular expression.

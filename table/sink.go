@@ -124,6 +124,9 @@ type Stored struct {
 	Checkpoint Checkpoint
 	// Dropped names the tables that earlier runs wrote and that are gone.
 	Dropped []string
+	// Unfinished is set where a run may have been killed in its commit. Lock then
+	// completes or undoes that, so even a run with nothing to write must call it.
+	Unfinished bool
 }
 
 // Stateless gives the methods Stored, Lock, Advance and Merge to a [Sink] that keeps

@@ -19,7 +19,7 @@ const mostAttempts = 30
 // there first, it starts again from what that one has left.
 func runOnlyNew(ctx context.Context, d *Dataset, inputs []source.Input, sink table.Sink, o Options) (*table.Report, error) {
 	if !sink.Limits().Checkpoints {
-		return nil, table.Usagef("option `only_new` needs a destination that remembers what it has taken, such as a database")
+		return nil, table.Usagef("option `only_new` needs a destination that remembers what it has taken, such as a database or a directory")
 	}
 	if err := onlynew.Check(inputs); err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func attemptOnlyNew(ctx context.Context, d *Dataset, inputs []source.Input, sink
 	hasTables := len(stored.Tables) > 0
 	var report *table.Report
 	if hasTables && !d.hasGoodRecords() {
-		report, err = d.commitWithoutRows(ctx, sink, change)
+		report, err = d.commitWithoutRows(ctx, sink, change, stored.Unfinished)
 	} else {
 		report, err = d.commit(ctx, stillThere{sink, hasTables}, change)
 	}
@@ -94,13 +94,13 @@ func (d *Dataset) hasGoodRecords() bool {
 }
 
 // commitWithoutRows writes the rejects and moves the checkpoint, and leaves the
-// tables alone. Without a change it does not even take their lock.
-func (d *Dataset) commitWithoutRows(ctx context.Context, sink table.Sink, change *table.CheckpointChange) (*table.Report, error) {
+// tables alone. Without a change it takes their lock only to finish a killed commit.
+func (d *Dataset) commitWithoutRows(ctx context.Context, sink table.Sink, change *table.CheckpointChange, unfinished bool) (*table.Report, error) {
 	report := d.countsOnly()
-	if change == nil {
+	if change == nil && !unfinished {
 		return report, nil
 	}
-	if _, err := sink.Lock(ctx); err != nil {
+	if _, err := sink.Lock(ctx); err != nil || change == nil {
 		return report, err
 	}
 	if err := sink.Advance(ctx, *change); err != nil {

@@ -76,7 +76,7 @@ func (o *Output) commit(giveName func() error) error {
 // MakeFolders makes dir and any missing folders above it. The name of each new
 // folder is an entry in its parent, so the parents are synced.
 func MakeFolders(dir string) error {
-	existing := nearestFolder(dir)
+	existing := NearestFolder(dir)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

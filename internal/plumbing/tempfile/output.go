@@ -77,7 +77,7 @@ func (o *Output) open(nameless opener) error {
 // openUnseen opens the file on the file system of its target, so that it can be
 // moved there in one step. It has no name if possible, and a hidden one if not.
 func (o *Output) openUnseen(nameless opener, perm fs.FileMode) error {
-	dir := nearestFolder(filepath.Dir(o.target))
+	dir := NearestFolder(filepath.Dir(o.target))
 	file, err := nameless(dir, perm)
 	if err == nil {
 		o.file = file
@@ -118,9 +118,9 @@ func followLinks(path string) (target string, isDescriptor bool) {
 	return path, false
 }
 
-// nearestFolder returns dir if it exists, or else the closest folder above it
+// NearestFolder returns dir if it exists, or else the closest folder above it
 // that does.
-func nearestFolder(dir string) string {
+func NearestFolder(dir string) string {
 	for {
 		_, err := os.Lstat(dir)
 		parent := filepath.Dir(dir)

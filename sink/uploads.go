@@ -1,0 +1,94 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/unnest/unnest/internal/plumbing/tempfile"
+	"github.com/unnest/unnest/table"
+)
+
+// uploads are the files of one run, which stay unseen until all are written.
+type uploads struct {
+	store   Store
+	format  table.Format
+	waiting []waitingFile
+}
+
+// waitingFile is an upload that waits for its Commit.
+type waitingFile struct {
+	Upload
+	table, name string
+}
+
+func (u *uploads) create(ctx context.Context, tableName, name string) (Upload, error) {
+	up, err := u.store.Create(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	u.waiting = append(u.waiting, waitingFile{Upload: up, table: tableName, name: name})
+	return up, nil
+}
+
+// commitWaiting has commit show the files a table at a time, so parents come before
+// their children. Their order does not matter after a power cut, so each local folder
+// is synced once, and not once for each file.
+func (u *uploads) commitWaiting(commit func(Upload) error) error {
+	folders := map[string]bool{}
+	for _, file := range u.waiting {
+		if onDisk, ok := file.Upload.(*tempfile.Output); ok {
+			folders[onDisk.SkipFolderSync()] = true
+		}
+	}
+	for _, files := range runsOf(u.waiting, func(w waitingFile) string { return w.table }) {
+		if err := sideBySide(files, requestsAtOnce, func(w waitingFile) error { return commit(w.Upload) }); err != nil {
+			return err
+		}
+	}
+	return sideBySide(slices.Collect(maps.Keys(folders)), requestsAtOnce, tempfile.SyncFolder)
+}
+
+func (u *uploads) discard() (err error) {
+	for _, file := range u.waiting {
+		err = errors.Join(err, file.Close())
+	}
+	u.waiting = nil
+	return err
+}
+
+// mostWaitingOnDisk keeps a run with many partitions within the usual limit of 1,024
+// open files, as a file on disk stays open until its Commit.
+const mostWaitingOnDisk = 500
+
+// createFile starts one of the run's files.
+func (d *directory) createFile(ctx context.Context, tableName, name string) (Upload, error) {
+	if _, onDisk := d.store.(local); !onDisk || len(d.waiting) < mostWaitingOnDisk {
+		return d.create(ctx, tableName, name)
+	}
+	if err := d.claimStaged(ctx); err != nil {
+		return nil, err
+	}
+	up, err := d.store.Create(ctx, d.stagedName(name))
+	if err != nil {
+		return nil, err
+	}
+	// A run that fails ends ctx, and leaves its writers open.
+	stopWatching := context.AfterFunc(ctx, func() { _ = up.Close() })
+	return stagedUpload{up, stopWatching}, nil
+}
+
+// stagedUpload is a file in the staged folder, which need not wait to be committed there.
+type stagedUpload struct {
+	Upload
+	stopWatching func() bool
+}
+
+func (u stagedUpload) Finish() error {
+	if !u.stopWatching() {
+		return context.Canceled
+	}
+	defer u.Close()
+	return u.Commit()
+}
