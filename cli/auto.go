@@ -49,8 +49,8 @@ func (a *recommendation) spec(own spec.Spec) (spec.Spec, error) {
 	return s, err
 }
 
-// advise reads the inputs and chooses the flags that suit them and the destination.
-func (r *taskRun) advise(ctx context.Context, inputs []source.Input, limits table.Limits, wantsKey bool) (*recommendation, error) {
+// earlierChoice returns the stored flags that this run keeps.
+func (r *taskRun) earlierChoice(ctx context.Context, inputs []source.Input, limits table.Limits) (*recommendation, error) {
 	t := r.task
 	earlier, err := r.storedChoice(ctx, inputs, limits)
 	if err != nil {
@@ -60,12 +60,22 @@ func (r *taskRun) advise(ctx context.Context, inputs []source.Input, limits tabl
 	if limits.Merges {
 		found.chosen = slices.DeleteFunc(found.chosen, concernsOutsideTable(found.chosen))
 	}
+	return found, nil
+}
+
+// advise reads the inputs and chooses the flags that suit them and the destination.
+func (r *taskRun) advise(ctx context.Context, inputs []source.Input, limits table.Limits, wantsKey bool) (*recommendation, error) {
+	t := r.task
+	found, err := r.earlierChoice(ctx, inputs, limits)
+	if err != nil {
+		return nil, err
+	}
 	if !slices.Contains(found.chosen, headerless) {
 		found.Report, err = r.inspect(ctx, found, limits, wantsKey)
 		if err != nil {
 			return nil, err
 		}
-		if !found.Headerless || t.input.headerless || len(earlier.tables) > 0 {
+		if !found.Headerless || t.input.headerless || len(found.earlier.tables) > 0 {
 			found.addNewFlags()
 			return found, nil
 		}
@@ -155,14 +165,30 @@ func addsToItsKind(flag string) bool {
 // says which flags that amounts to, and returns the inputs to read and the sink
 // that stores the flags.
 func (r *taskRun) chooseFlags(ctx context.Context, inputs []source.Input, out table.Sink) ([]source.Input, table.Sink, error) {
-	t := r.task
 	found, err := r.advise(ctx, inputs, out.Limits(), false)
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := r.apply(found); err != nil {
+		return nil, nil, err
+	}
+	// The flags are told before the run, so that they can be changed if it fails.
+	r.interject(*r.choice)
+	r.progress.bytes.Store(0)
+
+	// Without a record there was nothing to choose by, and the next run may do better.
+	if !out.Limits().Checkpoints || found.Records == 0 {
+		return found.inputs, out, nil
+	}
+	return found.inputs, found.earlier.storing(out, found.chosen), nil
+}
+
+// apply gives the task the normalizer for the advice, and makes the note that tells its flags.
+func (r *taskRun) apply(found *recommendation) error {
+	t := r.task
 	s, err := found.spec(t.normalizer.Spec())
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	if r.sample > 0 {
 		// Spark's tasks get the spec as a file, which cannot say that a type drifts. None
@@ -173,23 +199,15 @@ func (r *taskRun) chooseFlags(ctx context.Context, inputs []source.Input, out ta
 	}
 	t.normalizer, err = unnest.FromSpec(s, r.app.custom)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 
-	// The flags are told before the run, so that they can be changed if it fails.
 	arguments := inspect.Arguments(found.chosen)
 	r.choice = &table.Note{Kind: "auto", Count: int64(len(found.chosen)), Items: arguments, Message: "--auto found no flag to add"}
 	if len(arguments) > 0 {
 		r.choice.Message = "--auto chose: " + shellWords(arguments)
 	}
-	r.interject(*r.choice)
-	r.progress.bytes.Store(0)
-
-	// Without a record there was nothing to choose by, and the next run may do better.
-	if !out.Limits().Checkpoints || found.Records == 0 {
-		return found.inputs, out, nil
-	}
-	return found.inputs, found.earlier.storing(out, found.chosen), nil
+	return nil
 }
 
 // chooseFromSample carries out --auto in the driver of a run on Spark.
@@ -209,6 +227,37 @@ func (r *taskRun) chooseFromSample(ctx context.Context) error {
 	r.hideProgress()
 	r.progress.totalBytes = 0
 	return err
+}
+
+// keepStoredChoice carries out --auto for a live feed, which has no end to read to.
+// It takes the flags that an earlier run has stored at the destination.
+func (a *app) keepStoredChoice(ctx context.Context, t *task) error {
+	if !t.auto {
+		return nil
+	}
+	t.auto = false // Its input must not be copied for a second reading.
+	out, err := a.openSink(t.destination)
+	if err != nil {
+		return err
+	}
+	limits := out.Limits()
+	_ = out.Close() // It was never opened.
+	run := a.newRun(t)
+	found, err := run.earlierChoice(ctx, nil, limits)
+	if err != nil {
+		return err
+	}
+	if len(found.earlier.tables) == 0 {
+		return table.Usagef("--auto cannot choose for a live feed, and the destination has stored no choice; " +
+			"save some records as a sample, and give the flags that `unnest inspect SAMPLE` recommends, " +
+			"or load the sample into the same table of a database with --auto")
+	}
+	t.input.headerless = t.input.headerless || slices.Contains(found.chosen, headerless)
+	if err := run.apply(found); err != nil {
+		return err
+	}
+	a.console.notes(*run.choice)
+	return nil
 }
 
 // rootName returns the name that the tables of the task start with.

@@ -85,6 +85,17 @@ func TestAutoKeepsItsChoice(t *testing.T) {
 	run(t, "--auto --table t 1.json -o a.db --if-exists replace", 0, "chose: --records data --type")
 }
 
+func TestAFeedKeepsTheStoredChoice(t *testing.T) {
+	enter(t, texts{"sample.json": `{"cost":"12","l":[1]}`, "feed.ndjson": lines(`{"cost":"1.5","l":[2,3]}`, `{"cost":"n/a"}`)})
+	const feed = "feed.ndjson --auto --live --table t -o a.db"
+	run(t, feed, 2, "unnest inspect SAMPLE")
+	run(t, "sample.json --auto --table t -o a.db", 0)
+	_, messages, status := capture(t, read(t, "feed.ndjson"), strings.Fields(feed)[1:]...)
+	equal(t, []any{status, strings.Contains(messages, "--auto chose: --type '.cost=decimal(38,6)' --arrays tables")}, []any{0, true})
+	got := testenv.Output(t, testenv.Tool(t, "sqlite3"), "a.db", "select sum(cost), max(cost__text), (select count(*) from t__l) from t")
+	equal(t, got, "13.5|n/a|3\n")
+}
+
 func TestAutoLooksOnlyAtWhatIsNew(t *testing.T) {
 	// The last line is still being written, which would fail a look at all of the file.
 	enter(t, texts{"logs/1.ndjson": lines(`{"cost":"1.5","fee":"2"}`, `{"cost":"2"}`) + `{"cost":`})

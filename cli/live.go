@@ -45,6 +45,9 @@ func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*t
 	if err := a.prepareLive(t, s); err != nil {
 		return nil, err
 	}
+	if err := a.keepStoredChoice(ctx, t); err != nil {
+		return nil, err
+	}
 	// A signal only stops the reading. What has been read by then is still written.
 	stop := ctx.Done()
 	ctx = context.WithoutCancel(ctx)

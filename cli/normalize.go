@@ -48,9 +48,6 @@ func (a *app) normalize(ctx context.Context, t *task, live liveFlags) (*table.Re
 	if err != nil {
 		return nil, err
 	}
-	if live.given() && t.auto {
-		return nil, table.Usagef("--auto needs the whole input, and a live feed has no end; try it on a sample, and give the flags that it prints")
-	}
 	if live.given() {
 		return a.follow(ctx, t, s, live)
 	}
