@@ -34,8 +34,9 @@ type node struct {
 	// Objects tend to repeat their keys in order. firstMember is the member that
 	// came first last time, and nextMember the one that followed this one.
 	firstMember, nextMember *node
-	// needsEscape is set for a member whose key has a backslash.
-	needsEscape bool
+	spelling                spelling
+	// isWords is set once the strings are known to be plain text, of which nothing is kept.
+	isWords bool
 	// lastObject is the number of the parent's object in which this member last stood.
 	lastObject int64
 	// labels is kept for a member that may be the key of a key/value list. It maps
@@ -56,9 +57,6 @@ func (n *node) markPresent() {
 	}
 	n.lastObject = n.parent.objects
 }
-
-// isSpelled reports whether the text between the quotes of a key is that of n, with no escape.
-func (n *node) isSpelled(key []byte) bool { return n.step.Key == string(key) && !n.needsEscape }
 
 func (n *node) labelsInOrder() []string { return slices.Sorted(maps.Keys(n.labels)) }
 

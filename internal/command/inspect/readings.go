@@ -44,20 +44,42 @@ type reading struct {
 
 // bestReading reads the inputs in the way that suits them.
 func bestReading(ctx context.Context, inputs []source.Input, o Options) (*reading, error) {
-	r, err := (&reading{options: o}).sound(ctx, inputs)
-	if err != nil || !o.mayUnwrap() {
-		return r, err
+	r := &reading{options: o}
+	kind := wrappersAtStart(ctx, inputs, o)
+	if kind == "" {
+		var err error
+		r, err = r.sound(ctx, inputs)
+		if err != nil || !o.mayUnwrap() {
+			return r, err
+		}
+		kind = r.tree.wrapperKind()
 	}
-	kind := r.tree.wrapperKind()
 	if kind == "" {
 		return r, nil
 	}
 	wrappers := Finding{Kind: "wrappers", Message: "values in wrappers that name their types", settings: []config.Setting{flag("unwrap", kind)}}
-	r, err = r.with(wrappers)
+	r, err := r.with(wrappers)
 	if err != nil {
 		return nil, err
 	}
 	return r.sound(ctx, inputs)
+}
+
+// wrappersAtStart returns the kind of the wrappers in the first few records of a large
+// text, or "". Finding them there saves most of a reading.
+func wrappersAtStart(ctx context.Context, inputs []source.Input, o Options) string {
+	const start = 16 << 10
+	if !o.mayUnwrap() || len(inputs) == 0 || inputs[0].Text == nil || inputs[0].Size < 8*start {
+		return ""
+	}
+	o.Taken = nil
+	o.Sample = 1
+	o.ChunkSize = start
+	r, err := readAll(ctx, inputs[:1], o)
+	if err != nil {
+		return "" // The full reading will meet the fault again.
+	}
+	return r.tree.wrapperKind()
 }
 
 // mayUnwrap reports whether it is still open if wrappers are taken off.

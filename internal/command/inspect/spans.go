@@ -82,11 +82,9 @@ func (w *walker) entry(p int) (*node, int) {
 		inner.length++
 		return w.tree.itemOf(inner.node), p
 	}
-	member := scan.Entry{Key: p}
-	member.KeyEnd, member.Value = w.text.Key(p)
-	n := w.tree.member(inner.node, w.text.KeyOf(member))
+	n, value := w.lookUp(inner.node, p)
 	n.markPresent()
-	return n, member.Value
+	return n, value
 }
 
 func (w *walker) enter(n *node, isList bool) {

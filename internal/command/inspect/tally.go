@@ -220,7 +220,15 @@ func (s *numbers) add(other numbers) {
 
 // addNumber adds a JSON number, whose whole part ends at point, and returns its class.
 func (s *numbers) addNumber(text []byte, point int, exponent bool) literal.Class {
-	one := numbers{classes: literal.Int, digits: point, timeless: text[0] != '1' && text[0] != '2'}
+	timeless := text[0] != '1' && text[0] != '2'
+	if point == len(text) && point <= s.digits && point <= literal.SafeDigits && text[0] != '-' {
+		// This is the usual number, which is whole and no longer than an earlier one.
+		s.classes |= literal.Int
+		s.widths |= width(point)
+		s.timeless = s.timeless || timeless
+		return literal.Int
+	}
+	one := numbers{classes: literal.Int, digits: point, timeless: timeless}
 	if text[0] == '-' {
 		one.digits--
 	}

@@ -3,7 +3,6 @@ package inspect
 import (
 	"cmp"
 	"hash/maphash"
-	"strings"
 
 	"github.com/unnest/unnest/internal/data/jq"
 	"github.com/unnest/unnest/internal/pipeline/plan"
@@ -100,7 +99,6 @@ func (t *tree) member(n *node, key []byte) *node {
 	if n.step.Kind == jq.Item && labelWords.end(member.step.Key) {
 		member.labels = map[string]int64{}
 	}
-	member.needsEscape = strings.Contains(member.step.Key, `\`)
 	member.mayBeKey = t.wantsKey && idWords.end(member.step.Key)
 	if n.byKey == nil {
 		n.byKey = map[string]*node{}

@@ -74,6 +74,9 @@ func (w *walker) value(n *node, p int) int {
 	n.seen++
 	switch first := w.text.At(p); {
 	case first == '"':
+		if end := w.text.ShortString(p); end != scan.Refused && n.takesAsPlain(w.text.Slice(p+1, end-1)) {
+			return end
+		}
 		return w.string(n, p, 0)
 	case first == mark.Byte:
 		return w.marked(n, p)
@@ -96,26 +99,48 @@ func (w *walker) value(n *node, p int) int {
 func (w *walker) object(n *node, p int) int {
 	n.objects++
 	w.depth++
+	text := w.text.Text
+	areCells := w.untyped && n == w.tree.root
 	predicted := &n.firstMember
-	end := w.text.Each(p, func(entry scan.Entry) int {
+	at := text.Space(p + 1)
+	for text.At(at) != '}' {
 		member := *predicted
-		folding := n.crowded || n.any != nil
-		if folding || member == nil || !member.isSpelled(w.text.Slice(entry.Key+1, entry.KeyEnd-1)) {
-			member = w.tree.member(n, w.text.KeyOf(entry))
+		if member != nil && !n.crowded && n.any == nil && member.spelling.standsAt(text, at) {
+			colon := text.Space(at + member.spelling.size)
+			at = text.Space(colon + 1)
+		} else {
+			member, at = w.lookUp(n, at)
 			*predicted = member
 		}
 		predicted = &member.nextMember
 		member.markPresent()
 		if member.seen == 0 && len(n.members) <= widestWrapper {
-			member.wraps = kindsThatWrap(w.text.Text, p)
+			member.wraps = kindsThatWrap(text, p)
 		}
-		if w.untyped && n == w.tree.root {
-			member.cell = true
+		member.cell = member.cell || areCells
+
+		at = w.value(member, at)
+		if at == scan.Refused {
+			return at
 		}
-		return w.value(member, entry.Value)
-	})
+		at = text.Space(at)
+		if text.At(at) == ',' {
+			at = text.Space(at + 1)
+		}
+	}
 	w.depth--
-	return end
+	return at + 1
+}
+
+// lookUp returns the member of n whose key is at p, and the start of its value.
+func (w *walker) lookUp(n *node, p int) (*node, int) {
+	entry := scan.Entry{Key: p}
+	entry.KeyEnd, entry.Value = w.text.Key(p)
+	member := w.tree.member(n, w.text.KeyOf(entry))
+	if member.spelling.size == 0 && member != n.any {
+		member.spelling = spellingOf(w.text.Slice(p, entry.KeyEnd))
+	}
+	return member, entry.Value
 }
 
 func (w *walker) list(n *node, p int) int {
@@ -147,15 +172,33 @@ func (w *walker) marked(n *node, p int) int {
 	return n.addBare(w.text.Text, start)
 }
 
+// takesAsPlain adds a string of which only the length is news, and reports whether
+// it was one. Most strings are: words, at a path that has had words before.
+func (n *node) takesAsPlain(text []byte) bool {
+	const dashOfDate = 4
+	if !n.isWords || len(text) < 2 {
+		return false
+	}
+	switch first := text[0]; {
+	case first-'0' <= 9:
+		if len(text) > dashOfDate && text[dashOfDate] == '-' {
+			return false
+		}
+		n.figures++
+	case first == 'e' && text[1] == 'y', first == 'W' && text[1] == '3', first == '/' && text[1] == 'D':
+		return false // It may be JSON in base64, or a time of .NET.
+	case first != '/' && (first|0x20)-'a' > 'z'-'a':
+		return false
+	}
+	n.texts++
+	n.longestText = max(n.longestText, len(text))
+	return true
+}
+
 // string adds a string. letter is that of its mark, or 0 if it has none.
 func (w *walker) string(n *node, p int, letter byte) int {
-	// Most strings have no escape, and need only this one scan.
-	end := w.text.Plain(p+1) + 1
-	text := w.text.Slice(p+1, end-1)
-	if w.text.At(end-1) != '"' {
-		end, _ = w.text.String(p)
-		text, _ = w.text.Unquoted(p, end, &w.unquoted)
-	}
+	end, _ := w.text.String(p)
+	text, _ := w.text.Unquoted(p, end, &w.unquoted)
 
 	class := literal.Text
 	if letter == mark.Bytes {
@@ -164,6 +207,8 @@ func (w *walker) string(n *node, p int, letter byte) int {
 		class = literal.ClassifyText(text)
 	}
 	n.addText(text, class)
+	keepsTexts := n.needsExample() || n.cell || n.mayBeKey || n.labels != nil
+	n.isWords = n.scalars&literal.Text != 0 && n.texts > n.blanks+n.quoted && !keepsTexts
 	if n.cell {
 		n.cells.addText(text)
 	}
