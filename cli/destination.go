@@ -86,7 +86,7 @@ func (d *destination) choosePlace(stdout *output) error {
 		return table.Usagef("%s", d.typ.misplaced)
 	case isStdout(d.place):
 		return d.chooseStdout(stdout)
-	case isDirectory(d.place):
+	case isDirectory(d.place), d.typ != nil && d.typ.home == inDirectory && typeOfExtension(path.Ext(d.place)) == nil:
 		d.kind = inDirectory
 		d.defaultTo(toParquet)
 		return nil

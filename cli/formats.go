@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/unnest/unnest/s3"
 	"github.com/unnest/unnest/sink/arrow"
+	"github.com/unnest/unnest/sink/delta"
 	"github.com/unnest/unnest/sink/parquet"
 	"github.com/unnest/unnest/sink/postgres"
 	"github.com/unnest/unnest/sink/sqlite"
@@ -61,6 +62,10 @@ var outputTypes = []outputType{
 		name: "postgres", title: "PostgreSQL", schemes: []string{"postgres", "postgresql"}, appends: true, open: openPostgres,
 		home: onServer, misplaced: "PostgreSQL is named by a URL: -o postgres://HOST/DATABASE",
 	},
+	{
+		name: "delta", title: "Delta Lake", compresses: true, appends: true, open: openDelta,
+		home: inDirectory, misplaced: "Delta tables lie in a directory: -o DIR/ or -o s3://BUCKET/PREFIX/",
+	},
 	{name: toTable, open: openTerminal, home: onStdout, misplaced: "--to table is for standard output"},
 }
 
@@ -95,6 +100,15 @@ func openPostgres(_ *app, d destination) (table.Sink, error) {
 		options = append(options, postgres.JSONB())
 	}
 	return postgres.New(d.place, d.ifExists, options...), nil
+}
+
+func openDelta(a *app, d destination) (table.Sink, error) {
+	store, err := a.openStore(d.place)
+	if err != nil {
+		return nil, err
+	}
+	options := delta.Options{Compression: parquet.Compression(d.flags.compression), Notify: d.onWait}
+	return delta.New(store, d.ifExists, options), nil
 }
 
 func openTerminal(a *app, _ destination) (table.Sink, error) {

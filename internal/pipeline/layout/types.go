@@ -216,3 +216,6 @@ func widestValues(t table.Type) profile.Values {
 		return profile.Values{Classes: plan.Holds(t.Kind)}
 	}
 }
+
+// WidestHeld returns what a column of type t has held, where it may have been anything.
+func WidestHeld(t table.Type) table.Held { return widestValues(t).Held() }
