@@ -33,6 +33,8 @@ type column struct {
 	isUTF8 bool
 	// pageSize is the size at which a page is full.
 	pageSize int
+	// growsSlowly is set in a small file, where the open page may never get full.
+	growsSlowly bool
 
 	// encoding is that of the open page: RLEDictionary or Plain.
 	encoding format.Encoding
@@ -94,6 +96,9 @@ func (c *column) endGroup(b *pageBuilder, rows int) {
 
 // add takes the values of a batch, and queues the pages that they fill with b.
 func (c *column) add(b *pageBuilder, v vector.Vector, place placement) {
+	if place.smallRows > 0 && c.valueCount == 0 {
+		c.startSmall(b, v, place)
+	}
 	if c.encoding == format.RLEDictionary {
 		added := c.addIndexes(b, v, place)
 		if added == len(v.Values) && c.keepsDictionary(b.sizes, place) {
@@ -193,6 +198,9 @@ func (c *column) reserve(n int) {
 	need := len(c.values) + n
 	if need > cap(c.values) {
 		size := max(need, min(4*need, c.pageSize+2*shortText))
+		if c.growsSlowly {
+			size = min(size, need+len(c.values))
+		}
 		c.values = append(make([]byte, 0, size), c.values...)
 	}
 }

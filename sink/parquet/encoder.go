@@ -33,6 +33,8 @@ type placement struct {
 	columns int
 	// inTrial is set at the start of a row group, while dictionaries are on trial.
 	inTrial bool
+	// smallRows is the number of rows in a small file, and 0 in any other.
+	smallRows int
 }
 
 func (e *encoder) Encode(b *table.Batch) error {

@@ -3,7 +3,6 @@ package parquet
 import (
 	"bufio"
 	"bytes"
-	"io"
 	"slices"
 	"sync"
 
@@ -45,10 +44,9 @@ type rowGroup struct {
 	CompressedSize int64                `thrift:"6,optional"`
 }
 
-func newFile(w io.Writer, codec format.CompressionCodec, schema []format.SchemaElement) *file {
-	const bufferSize = 256 << 10
+func newFile(w *bufio.Writer, codec format.CompressionCodec, schema []format.SchemaElement) *file {
 	return &file{
-		w:       bufio.NewWriterSize(w, bufferSize),
+		w:       w,
 		codec:   codec,
 		schema:  schema,
 		size:    int64(len(magic)),

@@ -23,6 +23,9 @@ type openGroup struct {
 func (w *writer) admit(b *table.Batch) (place placement, reviewIsDue bool) {
 	g := &w.group
 	place = placement{firstRow: g.rows, columns: len(w.columns), inTrial: g.input < w.sizes.trial}
+	if w.spare != nil {
+		place.smallRows = int(w.table.Rows)
+	}
 	g.rows += b.Rows
 	g.input += len((*row.Batch)(b).Data())
 	return place, g.input >= g.nextReview || g.rows >= w.sizes.groupRows

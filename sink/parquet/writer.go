@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"math"
@@ -29,6 +30,9 @@ type writer struct {
 	slabs   slabPool
 	file    *file
 
+	// spare is nil unless the file is small.
+	spare *spare
+
 	// group belongs to the batch that is being admitted.
 	group openGroup
 	// complete is set once Close has written the whole file.
@@ -47,9 +51,12 @@ func newWriter(ctx context.Context, out io.Writer, t *table.Table, codec format.
 		stripes: stripes,
 		turns:   newTurns(ctx, firstStripeStep+stripes),
 		slabs:   slabPool{slabSize: s.slab},
-		file:    newFile(out, codec, schemaOf(t)),
 		group:   openGroup{nextReview: s.trial},
 	}
+	if isSmallFile(t) {
+		w.takeSpare()
+	}
+	w.file = newFile(w.buffered(out), codec, schemaOf(t))
 	for i, c := range t.Columns {
 		w.columns[i] = column{
 			name:     c.Name,
@@ -63,12 +70,30 @@ func newWriter(ctx context.Context, out io.Writer, t *table.Table, codec format.
 	return w
 }
 
+// buffered returns out with a buffer, which is that of the spare if there is one.
+func (w *writer) buffered(out io.Writer) *bufio.Writer {
+	const bufferSize = 256 << 10
+	if w.spare == nil {
+		return bufio.NewWriterSize(out, bufferSize)
+	}
+	if w.spare.output == nil {
+		w.spare.output = bufio.NewWriterSize(nil, bufferSize)
+	}
+	w.spare.output.Reset(out)
+	return w.spare.output
+}
+
 func (w *writer) Encoder() table.Encoder {
-	builder := newPageBuilder(w.file.codec, &w.sizes, &w.slabs)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.builders = append(w.builders, builder)
-	return &encoder{writer: w, builder: builder, vectors: vector.NewSet(w.table.Columns)}
+	var e *encoder
+	if w.spare != nil && len(w.builders) == 0 {
+		e = w.firstEncoder()
+	} else {
+		e = &encoder{writer: w, builder: newPageBuilder(w.file.codec, &w.sizes, &w.slabs), vectors: vector.NewSet(w.table.Columns)}
+	}
+	w.builders = append(w.builders, e.builder)
+	return e
 }
 
 func (w *writer) Close() ([]table.Note, error) {
@@ -83,6 +108,9 @@ func (w *writer) Close() ([]table.Note, error) {
 		return nil, err
 	}
 	w.complete = true
+	if w.spare != nil {
+		w.leaveSpare()
+	}
 	return nil, nil
 }
 

@@ -32,6 +32,14 @@ func NewSet(columns []table.Column) *Set {
 	return &Set{columns: columns, buffers: make([]buffer, len(columns))}
 }
 
+// SetColumns makes the set serve another table. It keeps its memory if that has as many columns.
+func (s *Set) SetColumns(columns []table.Column) {
+	if len(columns) != len(s.columns) {
+		s.buffers = make([]buffer, len(columns))
+	}
+	s.columns = columns
+}
+
 // Load replaces the contents of the set with the rows of b.
 func (s *Set) Load(batch *table.Batch) error {
 	b := (*row.Batch)(batch)

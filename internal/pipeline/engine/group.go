@@ -125,10 +125,9 @@ type grouper struct {
 	rootMarks []byte
 	firstRoot int64
 
-	// These belong to the batch at hand. numbers has the partition of each row.
-	numbers []partition.Number
-	marks   []marks
-	stack   stack
+	// These belong to the batch at hand.
+	marks []marks
+	stack stack
 }
 
 func (g *grouper) prepare(b batch) (err error) {
@@ -141,16 +140,15 @@ func (g *grouper) prepare(b batch) (err error) {
 		countValues(g.valuesInSlot, rows)
 	}
 
-	g.numbers = g.numbers[:0]
 	if g.finder != nil {
 		err = g.findPartitions(b, rows)
 	} else {
-		err = g.followRoots(b)
+		err = g.followRoots(b, rows)
 	}
 	if err != nil {
 		return err
 	}
-	g.stack, err = g.sorter.stack(store, rows, g.numbers, g.set.Keys())
+	g.stack, err = g.sorter.stack(store, rows, g.set.Keys())
 	return err
 }
 
@@ -162,7 +160,7 @@ func (g *grouper) findPartitions(b batch, rows []byte) error {
 		if err != nil {
 			return err
 		}
-		g.numbers = append(g.numbers, number)
+		g.sorter.add(number, end-next)
 		next = end
 	}
 
@@ -171,13 +169,13 @@ func (g *grouper) findPartitions(b batch, rows []byte) error {
 	if !d.plan.HasIDs {
 		return nil
 	}
-	numbers := g.numbers
+	entries := g.sorter.entries
 	for _, s := range b.segments {
 		encoded := make([]byte, 0, s.rows*markSize)
-		for _, number := range numbers[:s.rows] {
-			encoded = binary.LittleEndian.AppendUint16(encoded, uint16(number))
+		for _, e := range entries[:s.rows] {
+			encoded = binary.LittleEndian.AppendUint16(encoded, uint16(e.number))
 		}
-		numbers = numbers[s.rows:]
+		entries = entries[s.rows:]
 		ref, err := d.kept.store.Put(encoded)
 		if err != nil {
 			return err
@@ -187,8 +185,9 @@ func (g *grouper) findPartitions(b batch, rows []byte) error {
 	return nil
 }
 
-// followRoots gives each row of a child the partition of its root.
-func (g *grouper) followRoots(b batch) error {
+// followRoots gives each row of a child the partition of its root. Only the rows as
+// they were kept have links, and rewritten has the same rows in their final form.
+func (g *grouper) followRoots(b batch, rewritten []byte) error {
 	w := g.writing
 	root := w.layout.Mappings[g.index].Root
 	rows := b.buffers.loaded
@@ -202,7 +201,9 @@ func (g *grouper) followRoots(b batch) error {
 			if err != nil {
 				return err
 			}
-			g.numbers = append(g.numbers, number)
+			_, size := row.Next(rewritten, 0)
+			rewritten = rewritten[size:]
+			g.sorter.add(number, size)
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/partition"
 	"github.com/unnest/unnest/internal/pipeline/rowstore"
 )
@@ -72,6 +71,8 @@ func (s *stack) take(store *rowstore.Store, number partition.Number) (segment, e
 
 // sorter makes stacks, and reuses its memory from one to the next.
 type sorter struct {
+	// entries has one for each row of the next stack.
+	entries []entry
 	// pieces are those of the last stack, in its order.
 	pieces []piece
 
@@ -81,12 +82,24 @@ type sorter struct {
 	sorted   []byte
 }
 
-// stack sorts rows into a stack. numbers has the partition of each, and keys the key of each number.
-func (s *sorter) stack(store *rowstore.Store, rows []byte, numbers []partition.Number, keys []partition.Key) (_ stack, err error) {
-	s.measure(rows, numbers, keys)
+// entry is the partition and the size of a row.
+type entry struct {
+	number partition.Number
+	bytes  uint32
+}
+
+// add tells of the next row.
+func (s *sorter) add(number partition.Number, bytes int) {
+	s.entries = append(s.entries, entry{number, uint32(bytes)})
+}
+
+// stack sorts the rows that were added into a stack. keys has the key of each number.
+func (s *sorter) stack(store *rowstore.Store, rows []byte, keys []partition.Key) (_ stack, err error) {
+	s.measure(keys)
 	if len(s.pieces) > 1 {
-		rows = s.sort(rows, numbers)
+		rows = s.sort(rows)
 	}
+	s.entries = s.entries[:0]
 	list := make([]byte, 0, len(s.pieces)*pieceSize)
 	for _, p := range s.pieces {
 		list = p.appendTo(list)
@@ -97,28 +110,22 @@ func (s *sorter) stack(store *rowstore.Store, rows []byte, numbers []partition.N
 		return stack{}, err
 	}
 	made.list, err = store.Put(list)
-	if len(s.sorted) > 2*largeRecord {
-		s.sorted = nil // Not every goroutine may keep room for the largest record.
-	}
 	return made, err
 }
 
 // measure sets the pieces.
-func (s *sorter) measure(rows []byte, numbers []partition.Number, keys []partition.Key) {
+func (s *sorter) measure(keys []partition.Key) {
 	s.byNumber = slices.Grow(s.byNumber[:0], len(keys))[:len(keys)]
 	clear(s.byNumber)
 	var present []partition.Number
-	at := 0
-	for _, number := range numbers {
-		_, end := row.Next(rows, at)
-		p := &s.byNumber[number]
+	for _, e := range s.entries {
+		p := &s.byNumber[e.number]
 		if p.rows == 0 {
-			p.number = number
-			present = append(present, number)
+			p.number = e.number
+			present = append(present, e.number)
 		}
 		p.rows++
-		p.bytes += uint32(end - at)
-		at = end
+		p.bytes += e.bytes
 	}
 	sortByKey(present, keys)
 	s.pieces = s.pieces[:0]
@@ -128,20 +135,22 @@ func (s *sorter) measure(rows []byte, numbers []partition.Number, keys []partiti
 }
 
 // sort returns the rows in the order of the pieces. Those of one piece keep theirs.
-func (s *sorter) sort(rows []byte, numbers []partition.Number) []byte {
+func (s *sorter) sort(rows []byte) []byte {
 	s.places = slices.Grow(s.places[:0], len(s.byNumber))[:len(s.byNumber)]
 	var place uint32
 	for _, p := range s.pieces {
 		s.places[p.number] = place
 		place += p.bytes
 	}
-	s.sorted = slices.Grow(s.sorted[:0], len(rows))[:len(rows)]
-	at := 0
-	for _, number := range numbers {
-		_, end := row.Next(rows, at)
-		copy(s.sorted[s.places[number]:], rows[at:end])
-		s.places[number] += uint32(end - at)
-		at = end
+	sorted := slices.Grow(s.sorted[:0], len(rows))[:len(rows)]
+	// Not every goroutine may keep room for the largest record.
+	if len(sorted) <= 2*largeRecord {
+		s.sorted = sorted
 	}
-	return s.sorted
+	for _, e := range s.entries {
+		copy(sorted[s.places[e.number]:], rows[:e.bytes])
+		s.places[e.number] += e.bytes
+		rows = rows[e.bytes:]
+	}
+	return sorted
 }
