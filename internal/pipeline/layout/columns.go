@@ -246,7 +246,7 @@ func (t *draft) orderBySchema() {
 func (b *builder) startNames(t *draft) {
 	t.names = newNamespace(b.limits.Column, &b.notes, b.prefix(t))
 	if t.stored != nil {
-		t.matcher = newMatcher(t.stored, t.names)
+		t.matcher = newMatcher(b.profile.Plan, t.stored, t.names)
 	}
 }
 

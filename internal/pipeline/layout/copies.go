@@ -84,7 +84,7 @@ func (b *builder) addChildrenWithoutRows(l *Layout) error {
 // unfilledCopies returns the copies of the key in a stored child of root, for a run
 // that gives them no values. They must follow the type of the key all the same.
 func (b *builder) unfilledCopies(child *table.Table, root *draft) []Incoming {
-	m := newMatcher(child, newNamespace(b.limits.Column, nil, ""))
+	m := newMatcher(b.profile.Plan, child, newNamespace(b.limits.Column, nil, ""))
 	var incoming []Incoming
 	for _, original := range root.columns {
 		if original.stored == nil || !root.isKey(original) {

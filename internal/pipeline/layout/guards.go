@@ -40,7 +40,7 @@ func NewGuards(p *plan.Plan, limits table.Limits, stored []table.Table) *Guards 
 	for i := range stored {
 		t := &stored[i]
 		names := newNamespace(limits.Column, nil, "")
-		g.tables[t.Path] = &guardedTable{matcher: newMatcher(t, names), opened: openedPaths(t, stored)}
+		g.tables[t.Path] = &guardedTable{matcher: newMatcher(p, t, names), opened: openedPaths(t, stored)}
 	}
 	return g
 }

@@ -11,7 +11,8 @@ import (
 // Paths that differ only in case, space, _ and - are spellings of each other.
 // Where userId and user_id get the same name, they most likely mean the same, so
 // they share a column. But a column has one cell in each row. If any row has
-// values for two of them, they overlap, and each gets a column of its own.
+// values for two of them, they overlap, and each gets a column of its own. Under
+// the preset interloper, all paths that get one name count as spellings.
 
 // groupKey is what the paths of one group have in common.
 type groupKey struct {
@@ -63,10 +64,12 @@ func groupKeyOf(site *plan.Site, givenNames map[string]bool) groupKey {
 	}
 	// Renaming mail to email means that it joins the member email, if there is one.
 	isPlainMember := !site.Fixed && site.Depth == 1 && site.Raw == site.Name
-	if isRenamed(site) || isPlainMember && givenNames[site.Name] {
+	switch {
+	case site.SharesByName(): // The name alone decides.
+	case isRenamed(site) || isPlainMember && givenNames[site.Name]:
 		key.renamed = true
-	} else {
-		key.spelling = plan.Spelling(site.Path)
+	default:
+		key.spelling = site.Spelling()
 	}
 	return key
 }

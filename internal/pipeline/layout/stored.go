@@ -56,6 +56,7 @@ func (t *draft) recogniseColumns() {
 
 // matcher pairs columns with the stored columns of one table.
 type matcher struct {
+	plan  *plan.Plan
 	names *namespace
 	// width is the number of stored columns.
 	width                      int
@@ -65,8 +66,9 @@ type matcher struct {
 }
 
 // newMatcher also keeps the names of the stored columns from being given out again.
-func newMatcher(stored *table.Table, names *namespace) *matcher {
+func newMatcher(p *plan.Plan, stored *table.Table, names *namespace) *matcher {
 	m := &matcher{
+		plan:       p,
 		names:      names,
 		width:      len(stored.Columns),
 		byName:     map[string]*table.Column{},
@@ -87,7 +89,7 @@ func newMatcher(stored *table.Table, names *namespace) *matcher {
 		}
 		for _, path := range c.Paths {
 			m.byPath[path] = c
-			spelling := plan.Spelling(path)
+			spelling := p.Spelling(path)
 			if !slices.Contains(m.bySpelling[spelling], c) {
 				m.bySpelling[spelling] = append(m.bySpelling[spelling], c)
 			}
@@ -119,7 +121,7 @@ func (m *matcher) couldHaveGot(wanted string, stored *table.Column) bool {
 func (m *matcher) holders(paths []string, wanted string) []*table.Column {
 	var holders []*table.Column
 	for _, path := range paths {
-		for _, stored := range m.bySpelling[plan.Spelling(path)] {
+		for _, stored := range m.bySpelling[m.plan.Spelling(path)] {
 			isHolder := stored == m.byPath[path] || m.couldHaveGot(wanted, stored)
 			if isHolder && !slices.Contains(holders, stored) {
 				holders = append(holders, stored)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/unnest/unnest/spec"
 )
 
 // emptyName stands for a key that leaves no name.
@@ -90,15 +92,26 @@ func startsLower(runes []rune) bool {
 var repeatNumber = regexp.MustCompile(`#\d+`)
 
 // Spelling returns what the paths have in common that are spellings of each
-// other: the same keys but for case, space, _ and -.
-func Spelling(path string) string {
+// other: the same keys but for case, space, _ and -. Where paths share a column
+// by their name, it is only their letters and digits.
+func (p *Plan) Spelling(path string) string {
 	if strings.Contains(path, "#") {
 		path = repeatNumber.ReplaceAllString(path, "")
 	}
 	return strings.Map(func(r rune) rune {
-		if r == ' ' || r == '_' || r == '-' {
+		isPunctuation := !unicode.IsLetter(r) && !unicode.IsNumber(r)
+		if r == ' ' || r == '_' || r == '-' || isPunctuation && p.sharesByName() {
 			return -1
 		}
 		return unicode.ToLower(r)
 	}, path)
 }
+
+// Spelling returns the [Plan.Spelling] of the site's path.
+func (s *Site) Spelling() string { return s.plan.Spelling(s.Path) }
+
+// SharesByName reports whether the site may share a column with any path of the
+// data that gets its name, as source.type and source_type do in Interloper.
+func (s *Site) SharesByName() bool { return s.plan.sharesByName() && !s.Fixed }
+
+func (p *Plan) sharesByName() bool { return p.spec.Preset == spec.PresetInterloper }
