@@ -151,7 +151,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.declareS3(readsInputs)
 		root.AddCommand(readsInputs)
 	}
-	root.AddCommand(a.specCommand(), a.sparkTaskCommand())
+	root.AddCommand(a.specCommand(), a.sparkTaskCommand(), a.pythonCommand())
 	return root
 }
 

@@ -62,6 +62,9 @@ func (r *taskRun) findInputs(ctx context.Context) ([]source.Input, error) {
 	if r.task.auto {
 		flags.copies = &r.copies
 	}
+	if r.task.supplied != nil {
+		return r.app.suppliedInputs(flags, r.task.supplied)
+	}
 	return r.app.openInputs(ctx, flags, r.task.inputs, &r.progress)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/unnest/unnest"
 	"github.com/unnest/unnest/sink"
+	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/spec"
 	"github.com/unnest/unnest/table"
 )
@@ -28,6 +29,8 @@ type task struct {
 
 	// inputs names the inputs. Without any, standard input is read.
 	inputs []string
+	// supplied, if set, returns the one input, which a caller in Python hands over.
+	supplied func(source.Options) (source.Input, error)
 	// configuration names the other files that were read for the task, such as its spec.
 	configuration []string
 	// otherOutput names one more file that the command writes, such as a log.

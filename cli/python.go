@@ -1,0 +1,274 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/unnest/unnest"
+	"github.com/unnest/unnest/internal/command/python"
+	"github.com/unnest/unnest/internal/config"
+	"github.com/unnest/unnest/internal/plumbing/tree"
+	"github.com/unnest/unnest/source"
+	"github.com/unnest/unnest/spec"
+	"github.com/unnest/unnest/table"
+)
+
+// pythonServer answers the calls of the Python package. Their keywords fill a task
+// as flags do, so Python has every option and destination of the command.
+type pythonServer struct {
+	*app
+	// requests is the pipe that the calls come from.
+	requests fs.FileInfo
+	// normalizers holds those of Interloper's class by their options, for its many small calls.
+	normalizers map[string]*unnest.Normalizer
+}
+
+// pythonResult ends a call.
+type pythonResult struct {
+	failure
+	// Fault is "usage" or "conflict" for those kinds of error.
+	Fault  string        `json:"fault,omitempty"`
+	Report *table.Report `json:"report,omitempty"`
+}
+
+func (a *app) pythonCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: python.Command, Hidden: true, Args: arguments(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s := &pythonServer{app: a, requests: fileInfo(a.stdin), normalizers: map[string]*unnest.Normalizer{}}
+			in, out := a.stdin, a.stdout
+			// The streams carry the calls, and no task may touch them.
+			a.stdin = strings.NewReader("")
+			a.stdout = &output{to: io.Discard}
+			a.console.quiet = true
+			return python.Serve(cmd.Context(), in, out, s.answer, func(err error) any { return s.result(cmd.Context(), nil, err) })
+		},
+	}
+}
+
+func (s *pythonServer) answer(ctx context.Context, call *python.Call) any {
+	var report *table.Report
+	var err error
+	switch call.Verb {
+	case python.Dicts:
+		err = call.SendDicts(ctx)
+	case python.Rows:
+		report, err = s.sendRows(ctx, call)
+	default:
+		report, err = s.runTask(ctx, call)
+	}
+	return s.result(ctx, report, err)
+}
+
+func (s *pythonServer) result(ctx context.Context, report *table.Report, err error) pythonResult {
+	if err == nil {
+		wordForPython(report)
+		return pythonResult{Report: report}
+	}
+	result := pythonResult{failure: s.failureOf(ctx, err)}
+	result.Error = hidePasswords(err.Error()) // The library's words for options suit Python as they are.
+	if _, ok := errors.AsType[*table.UsageError](err); ok {
+		result.Fault = "usage"
+		result.Error = withKeywords(result.Error)
+	}
+	if _, ok := errors.AsType[*table.ConflictError](err); ok {
+		result.Fault = "conflict"
+	}
+	return result
+}
+
+// runTask serves normalize and run.
+func (s *pythonServer) runTask(ctx context.Context, call *python.Call) (*table.Report, error) {
+	t := &task{inputs: call.Inputs, inJobReport: true}
+	wanted, err := s.readKeywords(t, call)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(t.inputs, func(name string) bool { return name == "-" || isFile(name, s.requests) }) {
+		return nil, table.Usagef("to read standard input, pass sys.stdin.buffer")
+	}
+	if len(t.inputs) == 0 {
+		t.supplied = func(o source.Options) (source.Input, error) { return call.Input(ctx, o, t.records.toleratesRejects()) }
+	}
+	if err := s.prepare(t, wanted); err != nil {
+		return nil, err
+	}
+	if call.Verb == python.Tables {
+		open := func(*app, destination) (table.Sink, error) { return call.Sink(), nil }
+		t.destination = destination{typ: &outputType{open: open}}
+	} else if t.destination.kind == onStdout {
+		return nil, table.Usagef("the destination must be a file, a directory or a URL")
+	}
+	return s.execute(ctx, t)
+}
+
+// suppliedInputs returns the input that a caller hands over, to be read as f says.
+func (a *app) suppliedInputs(f inputFlags, supply func(source.Options) (source.Input, error)) ([]source.Input, error) {
+	options, err := a.sourceOptions(f, nil)
+	if err != nil {
+		return nil, err
+	}
+	input, err := supply(options)
+	return []source.Input{input}, err
+}
+
+// sendRows serves Interloper's class. It has few options and may be called for
+// each record, so it goes straight to the library.
+func (s *pythonServer) sendRows(ctx context.Context, call *python.Call) (*table.Report, error) {
+	normalizer, err := s.normalizerFor(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	input, err := call.Input(ctx, source.Options{}, false)
+	if err != nil {
+		return nil, err
+	}
+	report, err := normalizer.Run(ctx, input, call.Sink(), unnest.RunOptions{})
+	if err != nil {
+		return nil, err
+	}
+	report.Tables = nil // Only the notes are shown.
+	return report, nil
+}
+
+func (s *pythonServer) normalizerFor(ctx context.Context, call *python.Call) (*unnest.Normalizer, error) {
+	const mostKept = 64
+	if normalizer, ok := s.normalizers[string(call.Options)]; ok && !call.Namer {
+		return normalizer, nil
+	}
+	wanted, err := s.readKeywords(&task{}, call)
+	if err != nil {
+		return nil, err
+	}
+	if call.Namer {
+		const name = "column_name"
+		wanted.Namer = &spec.Use{Use: name}
+		ask := func(raw string, _ []string, _ string) string { return call.AskName(ctx, raw) }
+		return unnest.FromSpec(wanted, unnest.Registry{name: unnest.NamerFunc(ask)})
+	}
+	normalizer, err := unnest.FromSpec(wanted, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.normalizers) == mostKept {
+		clear(s.normalizers)
+	}
+	s.normalizers[string(call.Options)] = normalizer
+	return normalizer, nil
+}
+
+// readKeywords sets the flags of t, and returns the spec that the other keywords amount to.
+func (s *pythonServer) readKeywords(t *task, call *python.Call) (spec.Spec, error) {
+	keywords, err := call.Keywords()
+	if err != nil {
+		return spec.Spec{}, err
+	}
+	flags := s.pythonFlags(t, call.Verb == python.Write)
+	known := keywordsOf(flags)
+	var ofSpec []config.Keyword
+	for _, keyword := range keywords {
+		if !slices.Contains(known, keyword.Name) {
+			return spec.Spec{}, table.Usagef("unknown keyword %q; %s", keyword.Name, tree.Suggest(keyword.Name, known))
+		}
+		if flags.Lookup(keyword.Flag()) == nil {
+			ofSpec = append(ofSpec, keyword)
+		} else if err := setFlag(flags, keyword); err != nil {
+			return spec.Spec{}, err
+		}
+	}
+	wanted, settings, err := config.FromKeywords(ofSpec)
+	t.settings = settings
+	t.configuration = config.FilesOf(settings)
+	return wanted, err
+}
+
+func setFlag(flags *pflag.FlagSet, keyword config.Keyword) error {
+	settings, err := keyword.Settings()
+	if err != nil {
+		return err
+	}
+	for _, setting := range settings {
+		if err := flags.Lookup(setting.Flag).Value.Set(setting.Value); err != nil {
+			return table.Usagef("option `%s`: %w", keyword.Name, err)
+		}
+	}
+	return nil
+}
+
+// pythonFlags returns the flags of t that are keywords. Those of the output are
+// only for a call that writes.
+func (a *app) pythonFlags(t *task, writes bool) *pflag.FlagSet {
+	cmd := &cobra.Command{}
+	t.declare(cmd)
+	a.declareMachine(cmd, &t.machine)
+	a.declareS3(cmd)
+	flags := &pflag.FlagSet{}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		needsDestination := f.Annotations[groupAnnotation][0] == "Output" || f.Name == "only-new"
+		// The report comes back as data, and nothing is printed.
+		isUseless := f.Name == "report" || f.Name == "quiet"
+		if !isUseless && (writes || !needsDestination) {
+			flags.AddFlag(f)
+		}
+	})
+	return flags
+}
+
+// keywordsOf names the keywords of the spec, and those for flags.
+func keywordsOf(flags *pflag.FlagSet) []string {
+	var names []string
+	for _, f := range config.KeywordFlags() {
+		names = append(names, keywordOf(f.Name))
+	}
+	flags.VisitAll(func(f *pflag.Flag) { names = append(names, keywordOf(f.Name)) })
+	return names
+}
+
+func keywordOf(flag string) string {
+	if flag == "from" {
+		return "from_" // Python reserves the word.
+	}
+	return strings.ReplaceAll(flag, "-", "_")
+}
+
+var (
+	spelledFlag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B--[a-z0-9-]+`) })
+	allKeywords = sync.OnceValue(func() []string {
+		return keywordsOf((&app{console: &console{}}).pythonFlags(&task{}, true))
+	})
+)
+
+// withKeywords returns a message of the command with a keyword for each flag that it names.
+func withKeywords(message string) string {
+	return spelledFlag().ReplaceAllStringFunc(message, func(flag string) string {
+		keyword := keywordOf(strings.TrimPrefix(flag, "--"))
+		if !slices.Contains(allKeywords(), keyword) {
+			return flag
+		}
+		return "option `" + keyword + "`"
+	})
+}
+
+// wordForPython has the notes of a report, which may be nil, name keywords.
+func wordForPython(report *table.Report) {
+	if report == nil {
+		return
+	}
+	for i := range report.Notes {
+		note := &report.Notes[i]
+		note.Wording = table.Wording{}
+		// The choice of --auto stays a command line, in which each flag has its arguments.
+		if note.Kind != "auto" {
+			note.Message = withKeywords(note.Message)
+		}
+	}
+}
