@@ -77,7 +77,7 @@ const usersDependents = `SELECT FROM pg_depend d
 // tableUsesQuery tells whether the table $1 has anything that a new one would lack.
 // Grants that a new one would get by default do not count.
 const tableUsesQuery = `SELECT EXISTS (` + usersDependents + `)
-		OR relrowsecurity OR relforcerowsecurity OR reloptions IS NOT NULL OR reltablespace <> 0
+		OR relrowsecurity OR relforcerowsecurity OR (reloptions <> '{` + fillFactor + `}') IS TRUE OR reltablespace <> 0
 		OR relpersistence <> 'p' OR relreplident <> 'd' OR relkind <> 'r'
 		OR obj_description(c.oid, 'pg_class') IS NOT NULL
 		OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid)

@@ -93,6 +93,12 @@ func (d *database) UniqueColumns(ctx context.Context, name string) ([][]string, 
 	return sqlsink.GroupByFirst(rows), err
 }
 
+// fillFactor leaves a tenth of each page free. A row's new version then fits beside
+// the old one, and no index has to be told of it.
+const fillFactor = "fillfactor=90"
+
+func (*database) RoomForUpdates() string { return " WITH (" + fillFactor + ")" }
+
 // AllowUpdates gives a published table a replica identity if it has none. Without
 // one the server refuses to update or delete, as a subscriber could not find the row.
 func (d *database) AllowUpdates(ctx context.Context, name string, hasIDs bool) error {

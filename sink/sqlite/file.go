@@ -23,10 +23,9 @@ const (
 
 // settings starts each connection. The first two keep the dropping or copying of
 // a table from reaching into the user's own objects, by a foreign key or by
-// rewriting a view. The page size counts for new files only. Anything less than
-// EXTRA may lose the last commit to a power cut, with a journal or in WAL mode.
-const settings = `PRAGMA foreign_keys = OFF; PRAGMA legacy_alter_table = ON; PRAGMA page_size = 16384; PRAGMA cache_size = -8192;
-	PRAGMA synchronous = EXTRA`
+// rewriting a view. Anything less than EXTRA may lose the last commit to a power
+// cut, with a journal or in WAL mode.
+const settings = "PRAGMA foreign_keys = OFF; PRAGMA legacy_alter_table = ON; PRAGMA cache_size = -8192; PRAGMA synchronous = EXTRA"
 
 // Open connects where the file exists. A missing one is not made until Begin, so
 // that a run that fails on its input leaves nothing behind.

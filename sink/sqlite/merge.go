@@ -15,6 +15,10 @@ import (
 
 // This file is [sqlsink.MergeDatabase].
 
+// mergeCache gives a merge 32 MiB. It comes back to the pages that it has looked up,
+// and each time that changed ones overflow the cache, the journal must be synced.
+const mergeCache = "PRAGMA main.cache_size = -32768"
+
 func (d *database) Scratch(ctx context.Context, name string, columns []sqlsink.ScratchColumn) (string, error) {
 	target := d.Temporary(name)
 	definitions := sqlsink.Number + " INTEGER"
@@ -22,6 +26,7 @@ func (d *database) Scratch(ctx context.Context, name string, columns []sqlsink.S
 		definitions += ", " + c.Name + " " + c.Type
 	}
 	for _, sql := range []string{
+		mergeCache,
 		"DROP TABLE IF EXISTS " + target,
 		"CREATE TABLE " + target + " (" + definitions + ")",
 		"CREATE INDEX " + d.Temporary(name+"_index") + " ON " + sqlsink.Quote(name) + " (" + sqlsink.Number + ")",
@@ -46,6 +51,9 @@ func (d *database) UniqueColumns(ctx context.Context, name string) ([][]string, 
 		WHERE i."unique" ORDER BY 1`, name)
 	return sqlsink.GroupByFirst(rows), err
 }
+
+// RoomForUpdates is empty, as SQLite writes a row over its old version.
+func (*database) RoomForUpdates() string { return "" }
 
 // AllowUpdates has nothing to do.
 func (*database) AllowUpdates(context.Context, string, bool) error { return nil }

@@ -44,6 +44,8 @@ type MergeDatabase interface {
 	StoredTypes(ctx context.Context, t *table.Table) ([]string, error)
 	// UniqueColumns returns the names of the columns in each unique index of a table.
 	UniqueColumns(ctx context.Context, name string) ([][]string, error)
+	// RoomForUpdates returns what ends the definition of a table whose rows will be updated.
+	RoomForUpdates() string
 	// AllowUpdates does what a table needs before its rows can be updated or deleted.
 	AllowUpdates(ctx context.Context, name string, hasIDs bool) error
 

@@ -62,7 +62,11 @@ func (s *run) create(ctx context.Context, e *entry, t *table.Table) error {
 		definitions = append(definitions, sql)
 		comments = append(comments, s.commentOn(t, c))
 	}
-	if err := s.exec(ctx, "CREATE TABLE "+s.db.Table(t.Name)+" ("+strings.Join(definitions, ", ")+", "+MarkSQL+")"); err != nil {
+	create := "CREATE TABLE " + s.db.Table(t.Name) + " (" + strings.Join(definitions, ", ") + ", " + MarkSQL + ")"
+	if t.Parent == "" && len(t.Key) > 0 {
+		create += s.db.RoomForUpdates()
+	}
+	if err := s.exec(ctx, create); err != nil {
 		return err
 	}
 	if err := s.exec(ctx, comments...); err != nil {
