@@ -1,5 +1,7 @@
 package table
 
+import "slices"
+
 // Names of the generated columns.
 const (
 	ID       = "_id"
@@ -44,6 +46,13 @@ type Table struct {
 	// Changes lists the steps that lead from the stored table to this one, in the
 	// order of the columns. It is empty for a table that the run does not add to.
 	Changes []Change `json:"-"`
+}
+
+// IsTree reports whether _parent_id refers to rows of t itself, and not to those of
+// Parent. It is null at the top of a tree. A tree in a child table has _root_id.
+func (t *Table) IsTree() bool {
+	isDepth := func(c Column) bool { return c.Name == Depth && len(c.Paths) == 0 }
+	return slices.ContainsFunc(t.Columns, isDepth)
 }
 
 // Column describes one column of a [Table].

@@ -142,8 +142,8 @@ func CheckDestination(p *plan.Plan, limits table.Limits) error {
 			cmp.Or(limits.Name, "this destination"))
 	case limits.Merges && p.KeepsOutside:
 		return table.Usagef("what lies outside the records has no key to merge by; use option `carry` in place of option `keep_outside`")
-	case limits.Merges && p.HasTrees:
-		return table.Usagef("the rows of rule `tree` cannot be merged, as a key does not say what becomes of the rows below it; append or replace them")
+	case limits.Merges && p.RootIsTree:
+		return table.Usagef("a root table of rule `tree` cannot be merged, as each row has a key of its own; append or replace it, or make the tree in a child table")
 	case limits.Merges && len(p.Key) == 0:
 		return table.Usagef("merge needs a key: name the columns that identify a row with option `key`")
 	case !limits.Merges && p.Newest != "":

@@ -19,7 +19,7 @@ func (b *builder) addGeneratedColumns(t *draft) error {
 	if t.stored != nil && hasIDs != slices.ContainsFunc(t.stored.Columns, isGeneratedID) {
 		return fmt.Errorf("table %s: rows with an %s and rows without cannot share it; use the list rules of its first run, or another table", t.name, table.ID)
 	}
-	if t.stored != nil && t.Source.Tree != slices.ContainsFunc(t.stored.Columns, isGeneratedDepth) {
+	if t.stored != nil && t.Source.Tree != t.stored.IsTree() {
 		return fmt.Errorf("table %s: the rows of a tree and other rows cannot share it; use the list rules of its first run, or another table", t.name)
 	}
 	var generated []*column
@@ -38,8 +38,6 @@ func (b *builder) addGeneratedColumns(t *draft) error {
 
 // isGeneratedID tells unnest's own _id from a member of the records with that name.
 func isGeneratedID(c table.Column) bool { return c.Name == table.ID && c.Paths == nil }
-
-func isGeneratedDepth(c table.Column) bool { return c.Name == table.Depth && c.Paths == nil }
 
 func generatedColumn(name string, kind table.Kind, slot int) *column {
 	return &column{

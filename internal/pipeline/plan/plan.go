@@ -85,6 +85,8 @@ type Plan struct {
 	HasIDs bool
 	// HasTrees is set where rows can point to others in their own table.
 	HasTrees bool
+	// RootIsTree is set where that holds for the root table.
+	RootIsTree bool
 	// Explodes is set where a row can turn into several.
 	Explodes bool
 	// Unfilled keeps the nulls that records have, so that an output can tell

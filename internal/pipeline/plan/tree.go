@@ -30,6 +30,7 @@ func (p *Plan) compileTrees() error {
 			p.paths.grow(r.Path, func(above *branch, _ jq.Step) { above.leadsToSelected = true }).leadsToSelected = true
 		}
 		p.HasTrees = true
+		p.RootIsTree = p.RootIsTree || len(rows) == 0
 		p.HasIDs = true
 	}
 	return nil

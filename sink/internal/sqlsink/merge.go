@@ -286,7 +286,7 @@ func (s *run) indexForMerge(ctx context.Context, root *entry, key []table.Column
 
 // rootColumn names the column of a child that holds its root's id.
 func rootColumn(child *entry) string {
-	if child.Parent == child.Root {
+	if child.Parent == child.Root && !child.IsTree() {
 		return table.ParentID
 	}
 	return table.RootID

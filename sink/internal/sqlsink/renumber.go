@@ -91,10 +91,17 @@ func (m *merging) writeChild(ctx context.Context, l *load) (table.Writer, error)
 	idAt := generatedAt(l.entry, table.ID)
 	parentAt := generatedAt(l.entry, table.ParentID)
 	rootAt := generatedAt(l.entry, rootColumn(l.entry))
+	if l.IsTree() {
+		// Its _parent_id refers to its own rows, and is null at the top.
+		parentShift = shift
+		parentAt = slices.IndexFunc(l.Columns, func(c table.Column) bool { return c.Name == table.ParentID })
+	}
 	edit := func(_ int64, cells []table.Cell, numbers *rowwise.Numbers) bool {
 		rootID := m.ids[cells[rootAt].Int64()-m.firstID]
 		cells[idAt] = numbers.Of(cells[idAt].Int64() + shift)
-		cells[parentAt] = numbers.Of(cells[parentAt].Int64() + parentShift)
+		if !cells[parentAt].IsNull() {
+			cells[parentAt] = numbers.Of(cells[parentAt].Int64() + parentShift)
+		}
 		// In a child of the root, this overrules the line for _parent_id.
 		cells[rootAt] = numbers.Of(rootID)
 		return rootID != 0
