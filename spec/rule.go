@@ -22,5 +22,6 @@ const (
 	Tree    = rule.Tree    // The items of a list, at any depth, are rows of the same table.
 	Join    = rule.Join    // The items of a list make one text.
 	Pivot   = rule.Pivot   // Each key in a list of keys and values gets a column.
+	Chop    = rule.Chop    // A long text gets a column for each piece of it.
 	Base64  = rule.Base64  // A text that holds JSON in base64 is opened.
 )

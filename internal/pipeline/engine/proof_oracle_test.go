@@ -92,13 +92,15 @@ func (c chooser) options() spec.Spec {
 }
 
 func (c chooser) rule(records []*oracle.Value) spec.Rule {
-	r := spec.Rule{As: oneOf(c, spec.Keep, spec.Drop, spec.Hoist, spec.Index, spec.Explode, spec.Child, spec.Pivot, spec.Join, spec.Base64, spec.Zip, spec.Tree)}
+	r := spec.Rule{As: oneOf(c, spec.Keep, spec.Drop, spec.Hoist, spec.Index, spec.Explode, spec.Child, spec.Pivot, spec.Join, spec.Base64, spec.Zip, spec.Tree, spec.Chop)}
 	suits, star := ofKind(oracle.List), ""
 	switch r.As {
 	case spec.Keep, spec.Drop:
 		suits = anything
 	case spec.Hoist:
 		suits = ofKind(oracle.Object)
+	case spec.Chop:
+		suits = ofKind(oracle.String)
 	case spec.Base64:
 		suits = func(f found) bool { return strings.HasPrefix(f.Text, "ey") || strings.HasPrefix(f.Text, "W") }
 	case spec.Zip, spec.Tree:
@@ -316,8 +318,9 @@ func TestWrappedRecordsAgreeWithOracle(t *testing.T) {
 
 func TestFormerFaultsAgreeWithOracle(t *testing.T) {
 	for text, change := range map[string]func(*spec.Spec){
-		`{"a":[],"A":1} {"a":[5]} {"a":2}`: func(s *spec.Spec) { s.Arrays = spec.ArraysIndex },
-		`{"c":"{}","data":[{}]}`:           func(s *spec.Spec) { wrapped(s); s.ParseJSONString.All = true },
+		`{"a":[],"A":1} {"a":[5]} {"a":2}`:             func(s *spec.Spec) { s.Arrays = spec.ArraysIndex },
+		`{"a":"x` + strings.Repeat("é", 33_000) + `"}`: func(s *spec.Spec) { s.Paths = []spec.Rule{{Path: "a", As: spec.Chop}} },
+		`{"c":"{}","data":[{}]}`:                       func(s *spec.Spec) { wrapped(s); s.ParseJSONString.All = true },
 	} {
 		s := spec.Default()
 		change(&s)

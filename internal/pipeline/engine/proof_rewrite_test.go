@@ -184,3 +184,58 @@ func TestPrefixedLinesAgreeWithOracle(t *testing.T) {
 		compareDisguised(t, c, s, asList(records), disguised)
 	})
 }
+
+// withoutRecords returns a document or a page without its member data, and without
+// what that leaves empty. It returns nil if nothing is left.
+func withoutRecords(v *oracle.Value) *oracle.Value {
+	left := &oracle.Value{Kind: v.Kind}
+	for i, item := range v.Items {
+		if v.Kind == oracle.List || v.Keys[i] == "pages" {
+			item = withoutRecords(item)
+		} else if v.Keys[i] == "data" {
+			item = nil
+		}
+		if item == nil {
+			continue
+		}
+		left.Items = append(left.Items, item)
+		if v.Kind == oracle.Object {
+			left.Keys = append(left.Keys, v.Keys[i])
+		}
+	}
+	if len(left.Items) == 0 {
+		return nil
+	}
+	return left
+}
+
+func TestWhatLiesOutsideAgreesWithOracle(t *testing.T) {
+	const outside = rootName + "__outside"
+	check(t, func(t *rapid.T, c chooser) {
+		s := c.options()
+		s.ColumnOverrides = nil
+		wrapped := s
+		wrapped.KeepOutside = true
+		documents := c.wrap(c.records(), &wrapped)
+		var left []*oracle.Value
+		for _, document := range documents {
+			if rest := withoutRecords(document); rest != nil {
+				left = append(left, rest)
+			}
+		}
+		want, refusal := oracle.Normalize(s, outside, []string{asList(left)}, false)
+		if refusal != nil || len(left) == 0 {
+			t.Skip(refusal)
+		}
+		texts, _ := c.layOut(documents, false)
+		got, err := runEngine(wrapped, c.settings(), texts...)
+		if err != nil {
+			t.Fatalf("input: %#q\nspec: %s\n%v", texts, changes(wrapped), err)
+		}
+		isOther := func(t oracle.Table) bool { return !strings.HasPrefix(t.Name, outside) }
+		kept := &oracle.Result{Records: want.Records, Tables: slices.DeleteFunc(got.Tables, isOther)}
+		if changed := diff.Diff("oracle", []byte(describe(want)), "engine", []byte(describe(kept))); changed != nil {
+			t.Fatalf("input: %#q\nspec: %s\n%s", texts, changes(wrapped), changed)
+		}
+	})
+}

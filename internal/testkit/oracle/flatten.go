@@ -36,6 +36,8 @@ func (n *normalizer) put(c cursor, v *Value) {
 	case n.dropped(c.path):
 	case r.As == spec.Zip && v.Kind != Null:
 		n.postponeZipped(c, r, v)
+	case r.As == spec.Chop && v.Kind != Null:
+		n.chop(c, v)
 	case r.As == spec.Tree && !v.scalar():
 		n.see(c.place).opened = true
 		c.row.holder().subtrees = append(c.row.holder().subtrees, waiting{c, r, v})
@@ -44,6 +46,24 @@ func (n *normalizer) put(c cursor, v *Value) {
 	default:
 		n.putAsItIs(c, r, turn, v)
 	}
+}
+
+// chop puts a value as the members 1, 2 and so on, each with a piece of its text.
+func (n *normalizer) chop(c cursor, v *Value) {
+	const pieceSize = 32_000
+	pieces := []string{""}
+	for _, character := range n.textOf(v) {
+		if len(pieces[len(pieces)-1]+string(character)) > pieceSize {
+			pieces = append(pieces, "")
+		}
+		pieces[len(pieces)-1] += string(character)
+	}
+	members := &Value{Kind: Object}
+	for i, piece := range pieces {
+		members.Keys = append(members.Keys, strconv.Itoa(i+1))
+		members.Items = append(members.Items, &Value{Kind: String, Text: piece, made: true})
+	}
+	n.object(c, members)
 }
 
 // unlessNullWord returns null for a text of the input that stands for it, and else v.

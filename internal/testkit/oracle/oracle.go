@@ -3,7 +3,8 @@
 // paths and globs, and gives up all speed for being easy to check by eye.
 //
 // It knows every option but schemas, added columns, custom code and the limits
-// of destinations.
+// of destinations. For those that only rewrite a record, or take it from outside
+// the records, tests give it the plain record instead.
 package oracle
 
 import (

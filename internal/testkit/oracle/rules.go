@@ -149,7 +149,7 @@ func (n *normalizer) ambiguous() bool {
 			return true
 		}
 		return n.namesBelow(r.path, func(next jq.Step) bool {
-			return r.As == spec.Pivot || r.As == spec.Join || r.As == spec.Zip && !next.InList() || r.members && next.Kind != jq.AnyKey
+			return r.As == spec.Pivot || r.As == spec.Join || r.As == spec.Chop || r.As == spec.Zip && !next.InList() || r.members && next.Kind != jq.AnyKey
 		})
 	})
 }
