@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/command/live"
 	"github.com/unnest/unnest/internal/govalue"
 	"github.com/unnest/unnest/spec"
@@ -24,53 +25,85 @@ type LiveOptions struct {
 	// First, if set, takes the first rows in place of the feed's sink. It is for
 	// a sink that replaces what the destination holds, or fails if it holds any.
 	First Sink
+	// Spool keeps the records of a reader or an input on disk until they are
+	// committed. Without a folder they wait in memory. A [feed.Feed] has its own.
+	Spool feed.Spool
+	// MaxWait is the longest wait for a destination that is away; no limit by default.
+	MaxWait time.Duration
 	// Notify, if set, is called with each note when it first comes up, and at the
-	// end with each whose count has changed since.
+	// end with each whose count has changed since. It is also told of each wait for
+	// the destination or a broker. Calls may come from any goroutine, one at a time.
 	Notify func(table.Note)
+	// Watch, if set, is called after each commit, and when a wait for the
+	// destination begins or ends.
+	Watch func(feed.Progress)
 }
 
-// Live follows feed, which is JSON text as an [io.Reader] or one [Input], and at
+// Live follows a [feed.Feed], or JSON text as an [io.Reader] or one [Input], and at
 // each tick appends the records that have become complete to sink. That must be
 // a database or a directory of parts that appends or merges, or a [LiveStream].
+// While a database or a directory is away, Live waits and tries again.
 //
 // The report adds up the ticks, and comes with an error too once the feed has
-// started. The records before a bad one are written; to find those, custom steps
-// may see them more than once. A read of feed may be waiting when Live returns.
-func (n *Normalizer) Live(ctx context.Context, feed any, sink Sink, o LiveOptions) (*Report, error) {
-	inputs, err := govalue.Inputs(feed, false)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(inputs) != 1:
-		return nil, table.Usagef("a live feed is one input, not %d", len(inputs))
-	case inputs[0].Text == nil:
-		return nil, table.Usagef("%s: a live feed must be JSON text", inputs[0].Name)
-	case n.spec.DropNAColumns:
-		return nil, table.Usagef("drop_na_columns needs all the data, which a live feed never has")
-	case o.OnlyNew:
-		return nil, table.Usagef("option `only_new` is for a run that ends, and not for a live feed")
-	case o.Every < 0:
-		return nil, table.Usagef("the time between ticks cannot be negative")
-	}
-	if stream, ok := sink.(*live.Stream); ok {
-		if err := stream.Check(n.spec.Schema != nil && n.spec.Conform != spec.ConformExtend); err != nil {
-			return nil, err
-		}
-	}
+// started. The records before a bad one are written; to find those, and to try a
+// tick again, custom steps may see them more than once. A read of the text may be
+// waiting when Live returns.
+func (n *Normalizer) Live(ctx context.Context, from any, sink Sink, o LiveOptions) (*Report, error) {
 	options := live.Options{
 		RunOptions: o.RunOptions,
 		Plan:       n.plan,
+		Sink:       sink,
 		First:      o.First,
-		Later:      sink,
 		Every:      cmp.Or(o.Every, time.Second),
+		MaxWait:    o.MaxWait,
 		Stop:       o.Stop,
 		Notify:     o.Notify,
+		Watch:      o.Watch,
 	}
-	options.Table = cmp.Or(o.Table, inputs[0].Table)
-	if o.First == nil {
-		options.First = sink
+	followed, isFeed := from.(feed.Feed)
+	if !isFeed {
+		input, err := liveInput(from)
+		if err != nil {
+			return nil, err
+		}
+		options.Table = cmp.Or(o.Table, input.Table)
+		followed = live.NewPipe(input, options, o.Spool)
 	}
-	return live.Run(ctx, live.NewPipe(inputs[0], options), options)
+	if err := n.checkLive(sink, o); err != nil {
+		return nil, err
+	}
+	return live.Run(ctx, followed, options)
+}
+
+// liveInput returns the one input of JSON text that from stands for.
+func liveInput(from any) (Input, error) {
+	inputs, err := govalue.Inputs(from, false)
+	switch {
+	case err != nil:
+		return Input{}, err
+	case len(inputs) != 1:
+		return Input{}, table.Usagef("a live feed is one input, not %d", len(inputs))
+	case inputs[0].Text == nil:
+		return Input{}, table.Usagef("%s: a live feed must be JSON text", inputs[0].Name)
+	}
+	return inputs[0], nil
+}
+
+func (n *Normalizer) checkLive(sink Sink, o LiveOptions) error {
+	switch {
+	case n.spec.DropNAColumns:
+		return table.Usagef("drop_na_columns needs all the data, which a live feed never has")
+	case o.OnlyNew:
+		return table.Usagef("option `only_new` is for a run that ends, and not for a live feed")
+	case o.Every < 0:
+		return table.Usagef("the time between ticks cannot be negative")
+	case o.Spool.Max < 0:
+		return table.Usagef("the size of the spool cannot be negative")
+	}
+	if stream, ok := sink.(*live.Stream); ok {
+		return stream.Check(n.spec.Schema != nil && n.spec.Conform != spec.ConformExtend)
+	}
+	return nil
 }
 
 // LiveStream returns a sink for one call of [Normalizer.Live] that writes to w.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unnest/unnest"
+	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/sink"
 	"github.com/unnest/unnest/spec"
 	"github.com/unnest/unnest/table"
@@ -16,12 +17,18 @@ import (
 type liveFlags struct {
 	on    bool
 	every time.Duration
+	// spool has no folder unless the user has named one.
+	spool  feed.Spool
+	broker brokerFlags
 }
 
 func (f *liveFlags) declare(cmd *cobra.Command) {
 	g := flagGroup{cmd, "Live"}
 	g.add("live", "", "Follow an endless feed, and append its records as they come", setSwitch(&f.on))
 	g.add("every", "TIME", "How often a live feed is written (default: 1s, or 1m into a directory)", setDuration(&f.every))
+	g.addPlace("spool", "DIR", "Where a pipe's or MQTT's messages wait to be written (default: in ~/.local/state/unnest)", &f.spool.Dir)
+	g.add("max-spool", "SIZE", "Take no more messages while the spool is this large (default: 1GiB)", setSize(&f.spool.Max))
+	f.broker.declare(g)
 }
 
 // everyForFiles is the default time between ticks where each of them leaves files behind.
@@ -35,12 +42,12 @@ func (f liveFlags) interval(d destination) time.Duration {
 	return f.every
 }
 
-func (f liveFlags) given() bool { return f.on || f.every != 0 }
+func (f liveFlags) given() bool { return f.on || f.every != 0 || f.spool != feed.Spool{} }
 
 // follow writes a feed until it ends or ctx does.
 func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*table.Report, error) {
 	if !f.on {
-		return nil, table.Usagef("--every needs --live")
+		return nil, table.Usagef("--every, --spool or --max-spool needs --live")
 	}
 	if err := a.prepareLive(t, s); err != nil {
 		return nil, err
@@ -57,11 +64,12 @@ func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*t
 	run := a.newRun(t)
 	run.live = true
 	defer run.close()
-	inputs, err := run.open(ctx)
+	notify := func(note table.Note) { a.console.notes(note) }
+	options := unnest.LiveOptions{Every: f.interval(t.destination), Stop: stop, Notify: notify}
+	from, err := run.openFeed(ctx, f, &options)
 	if err != nil {
 		return nil, err
 	}
-	notify := func(note table.Note) { a.console.notes(note) }
 	t.destination.onWait = notify
 	first, later, err := a.openLiveSinks(t.destination)
 	if err != nil {
@@ -69,12 +77,37 @@ func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*t
 	}
 
 	a.console.notes(t.destination.notes...)
-	options := unnest.LiveOptions{RunOptions: run.options(), First: first, Every: f.interval(t.destination), Stop: stop, Notify: notify}
-	report, err := t.normalizer.Live(ctx, inputs, later, options)
+	options.RunOptions = run.options()
+	options.First = first
+	report, err := t.normalizer.Live(ctx, from, later, options)
 	if err != nil {
 		return report, err
 	}
 	return report, run.finish(report)
+}
+
+// openFeed is [taskRun.open] for a feed. It returns a broker's feed, or else the
+// inputs, for which it sets the spool in options.
+func (r *taskRun) openFeed(ctx context.Context, f liveFlags, options *unnest.LiveOptions) (any, error) {
+	t := r.task
+	if broker := brokerOf(t.inputs); broker != nil {
+		return r.openBroker(broker, f)
+	}
+	inputs, err := r.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options.Spool = f.spool
+	// A file can be read again, and standard output has no name that a later run would share.
+	isStream := len(inputs) == 1 && inputs[0].File == nil
+	if f.spool.Dir == "" && isStream && t.destination.kind != onStdout {
+		options.Spool.Numbered = true
+		options.Spool.Dir, err = t.defaultSpool("pipe")
+	}
+	if err != nil {
+		r.app.console.notes(table.Note{Kind: "no_spool", Count: 1, Message: err.Error() + "; until then, records wait in memory"})
+	}
+	return inputs, nil
 }
 
 // prepareLive is prepare for a feed, which has other defaults: NDJSON on standard
@@ -96,7 +129,7 @@ func (a *app) prepareLive(t *task, s spec.Spec) error {
 	if t.output.ifExists != "" {
 		return nil
 	}
-	if d.typ.appends && t.records.table == "" && !readsStdin(t.inputs) {
+	if d.typ.appends && t.records.table == "" && !readsStdin(t.inputs) && brokerOf(t.inputs) == nil {
 		return table.Usagef("--live needs --table here, so that the name of a file cannot pick the table")
 	}
 	d.ifExists = sink.Append
@@ -110,11 +143,11 @@ func (a *app) openLiveSinks(d destination) (first, later table.Sink, err error) 
 	if d.kind == onStdout {
 		return nil, unnest.LiveStream(a.stdout, d.format), nil
 	}
-	first, err = a.openLiveSink(d)
-	if err != nil {
-		return nil, nil, err
-	}
 	if !d.addsRows() {
+		first, err = a.openLiveSink(d)
+		if err != nil {
+			return nil, nil, err
+		}
 		d.ifExists = sink.Append
 	}
 	later, err = a.openLiveSink(d)

@@ -17,8 +17,8 @@ import (
 	"github.com/unnest/unnest/table"
 )
 
-// feed is a process that follows a pipe.
-type feed struct {
+// liveProcess is a process that follows a pipe.
+type liveProcess struct {
 	t        *testing.T
 	cmd      *exec.Cmd
 	in       io.WriteCloser
@@ -26,9 +26,9 @@ type feed struct {
 	messages strings.Builder
 }
 
-func startFeed(t *testing.T, args string) *feed {
+func startFeed(t *testing.T, args string) *liveProcess {
 	t.Helper()
-	f := &feed{t: t, cmd: exec.CommandContext(t.Context(), "unnest", strings.Fields("--live --every 10ms "+args)...)}
+	f := &liveProcess{t: t, cmd: exec.CommandContext(t.Context(), "unnest", strings.Fields("--live --every 10ms "+args)...)}
 	in, inErr := f.cmd.StdinPipe()
 	out, outErr := f.cmd.StdoutPipe()
 	f.in, f.out, f.cmd.Stderr = in, bufio.NewReader(out), &f.messages
@@ -36,14 +36,14 @@ func startFeed(t *testing.T, args string) *feed {
 	return f
 }
 
-func (f *feed) send(text string) {
+func (f *liveProcess) send(text string) {
 	f.t.Helper()
 	_, err := io.WriteString(f.in, text)
 	equal(f.t, err, nil)
 }
 
 // answers sends text and waits for the lines that it must bring.
-func (f *feed) answers(text string, want ...string) {
+func (f *liveProcess) answers(text string, want ...string) {
 	f.t.Helper()
 	f.send(text)
 	for _, line := range want {
@@ -53,7 +53,7 @@ func (f *feed) answers(text string, want ...string) {
 }
 
 // brings sends text and waits until look gives want.
-func (f *feed) brings(text string, look func() string, want string) {
+func (f *liveProcess) brings(text string, look func() string, want string) {
 	f.t.Helper()
 	f.send(text)
 	for deadline := time.Now().Add(time.Minute); look() != want && time.Now().Before(deadline); {
@@ -63,7 +63,7 @@ func (f *feed) brings(text string, look func() string, want string) {
 }
 
 // wait returns the rest of the output once the process has ended with status.
-func (f *feed) wait(status int, says ...string) string {
+func (f *liveProcess) wait(status int, says ...string) string {
 	f.t.Helper()
 	rest, _ := io.ReadAll(f.out)
 	_ = f.cmd.Wait() // the status is checked next
@@ -78,7 +78,7 @@ func (f *feed) wait(status int, says ...string) string {
 	return string(rest)
 }
 
-func (f *feed) end(status int, says ...string) string {
+func (f *liveProcess) end(status int, says ...string) string {
 	f.t.Helper()
 	equal(f.t, f.in.Close(), nil)
 	return f.wait(status, says...)

@@ -24,10 +24,26 @@ func (p prefix) ColumnName(_ string, _ []string, standard string) string { retur
 
 // TestMain puts the test binary on PATH as the command, and as a user's build of it.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
+	testscript.Main(withOwnState{m}, map[string]func(){
 		"unnest":        func() { Main(nil) },
 		"unnest-custom": func() { Main(unnest.Registry{"Prefix": prefix{}}) },
 	})
+}
+
+// withOwnState runs the tests with a state folder of their own, so that no feed
+// leaves a spool in the user's.
+type withOwnState struct{ *testing.M }
+
+func (m withOwnState) Run() int {
+	state, err := os.MkdirTemp("", "unnest-state-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(state)
+	if err := os.Setenv("XDG_STATE_HOME", state); err != nil {
+		panic(err)
+	}
+	return m.M.Run()
 }
 
 func runScript(t *testing.T, script string) string {

@@ -81,8 +81,8 @@ type Batch struct {
 	// written. It is called after they have been read, and maybe more than once. A
 	// batch that is empty is asked too, and commits if it makes a change.
 	//
-	// It is nil where the feed cannot go back. The run then does not wait for a
-	// destination that is away, but ends.
+	// It is nil where the feed has no position that could outlast its process. The
+	// run then ends at a commit whose outcome is unknown.
 	Position func(count int, change *table.CheckpointChange) error
 
 	// Ack, if set, is told that the first count have been committed. It may never
@@ -90,9 +90,10 @@ type Batch struct {
 	// only in the next Resume. An error ends the run, and does not undo the commit.
 	Ack func(count int) error
 
-	// Split, if set, returns the same records in as many stretches as there can be.
-	// The run asks for that to commit all that comes before a bad record.
-	Split func() Batch
+	// Split, if set, returns stretch i as a batch of smaller ones, or of itself if it
+	// has only one record. The run asks for that, once all before i have committed, to
+	// commit what comes before a bad record in it.
+	Split func(i int) Batch
 
 	// WayOn, if set, tells the user how to get past a bad record that the next run
 	// would meet again. It is added to the error.
@@ -110,6 +111,17 @@ type Stretch struct {
 	Line int64
 	// ColumnsBefore counts the bytes of its first line that come before it.
 	ColumnsBefore int64
+}
+
+// Spool says where a feed keeps what it cannot read again, until that is committed.
+type Spool struct {
+	// Dir is a folder that serves one destination and table. It is made if it is missing.
+	Dir string
+	// Max is the size at which the feed stops taking messages; 1 GiB by default.
+	Max int64
+	// Numbered has a feed take Dir-2, Dir-3 and so on while others are in use.
+	// Without it, a folder that another process has open is an error.
+	Numbered bool
 }
 
 // Status is how far a feed is behind.

@@ -16,11 +16,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/unnest/unnest/table"
 )
 
 // ErrUnavailable matches a failure that may pass: the store stayed busy, or the
 // connection kept breaking, through all attempts.
-var ErrUnavailable = errors.New("the service is unavailable")
+var ErrUnavailable = table.ErrUnavailable
 
 var (
 	errChanged   = errors.New("the object changed while it was being read")

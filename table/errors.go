@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -58,6 +59,17 @@ type ConflictError struct{ Err error }
 
 func (e *ConflictError) Error() string { return e.Err.Error() }
 func (e *ConflictError) Unwrap() error { return e.Err }
+
+// ErrUnavailable matches a failure that may pass, such as a lost connection, a server
+// that is starting or one that is out of room. A live feed waits and tries again.
+var ErrUnavailable = errors.New("the service is unavailable")
+
+// Unavailable returns an error that reads as err does, and matches [ErrUnavailable] too.
+func Unavailable(err error) error { return unavailableError{err} }
+
+type unavailableError struct{ error }
+
+func (e unavailableError) Unwrap() []error { return []error{e.error, ErrUnavailable} }
 
 // RefusedError says that [Sink.Begin] could not change or drop a stored column,
 // and has undone all its changes. It still has the lock. The run takes the column

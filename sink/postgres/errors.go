@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/unnest/unnest/internal/plumbing/backoff"
+	"github.com/unnest/unnest/table"
 )
 
 // These are the server's codes for the errors that get advice of their own.
@@ -32,7 +35,7 @@ func (d *database) explain(err error) error {
 		return err
 	}
 	if d.conn.IsClosed() {
-		return fmt.Errorf("PostgreSQL: the connection was lost: %w", err)
+		return table.Unavailable(fmt.Errorf("PostgreSQL: the connection was lost: %w", err))
 	}
 	serverErr, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
@@ -44,7 +47,28 @@ func (d *database) explain(err error) error {
 			more.WriteString("; " + strings.ReplaceAll(text, "\n", "; "))
 		}
 	}
-	return fmt.Errorf("PostgreSQL: %w%s", err, more.String())
+	return markIfPassing(fmt.Errorf("PostgreSQL: %w%s", err, more.String()))
+}
+
+// passingCodes start the server's codes for what may be over at the next try: trouble
+// with the connection, a deadlock, a lack of room or of connections, a timeout while
+// waiting for a lock, and a server that is stopping or starting.
+var passingCodes = []string{"08", "40001", "40P01", "53", "55P03", "57014", "57P01", "57P02", "57P03"}
+
+// markIfPassing has err match [table.ErrUnavailable] if waiting can mend it.
+func markIfPassing(err error) error {
+	if mayPass(err) {
+		return table.Unavailable(err)
+	}
+	return err
+}
+
+func mayPass(err error) bool {
+	// Where several addresses were tried, the one that has answered counts.
+	if serverErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return slices.ContainsFunc(passingCodes, func(code string) bool { return strings.HasPrefix(serverErr.Code, code) })
+	}
+	return backoff.IsNetworkDown(err)
 }
 
 // advice returns the server's hint, unless unnest has one in terms of its own flags.

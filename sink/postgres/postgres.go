@@ -98,7 +98,7 @@ func (d *database) connect(ctx context.Context) error {
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	stop()
 	if err != nil {
-		return fmt.Errorf("PostgreSQL: %w", err)
+		return markIfPassing(fmt.Errorf("PostgreSQL: %w", err))
 	}
 	d.config, d.conn = config, conn
 	d.address, d.pid = conn.ConnectionInfo().Address, fmt.Sprint(conn.PID())

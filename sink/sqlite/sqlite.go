@@ -217,7 +217,9 @@ func (d *database) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR_WRITE):
-		return fmt.Errorf("%s: %w; check the free space there and in the temporary folder", d.path, err)
+		return table.Unavailable(fmt.Errorf("%s: %w; check the free space there and in the temporary folder", d.path, err))
+	case errors.Is(err, sqlite3.BUSY), errors.Is(err, sqlite3.IOERR_SHMSIZE):
+		return table.Unavailable(fmt.Errorf("%s: %w", d.path, err))
 	default:
 		return fmt.Errorf("%s: %w", d.path, err)
 	}

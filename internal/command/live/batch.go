@@ -4,31 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sort"
 
+	"github.com/unnest/unnest/feed"
+	"github.com/unnest/unnest/internal/pipeline/message"
+	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
 
-// place is a place in a batch: an offset into the text of one of its messages.
-// The end of a message is written as the start of the next.
-type place struct{ message, offset int }
-
-// write commits the messages of a batch and acknowledges them. Where the engine
-// refuses a record, it commits those before it and then tries the rest again,
-// which either fails at its first record or gets further.
-func (r *run) write(ctx context.Context, batch Batch) error {
-	for _, note := range batch.Notes {
-		r.totals.addNote(note)
+// write commits a batch and acknowledges it. Where the engine refuses a record, it
+// commits those before it and then tries the rest again, which either fails at its
+// first record or gets further.
+func (r *run) write(ctx context.Context, batch feed.Batch) error {
+	if batch.Len() == 0 {
+		return r.commit(ctx, batch, 0, 0)
 	}
-	end := place{message: len(batch.Messages)}
-	for from := (place{}); from != end; {
-		to, err := r.commitFrom(ctx, batch, from, end)
+	for from := 0; from < batch.Len(); {
+		to, err := r.commitFrom(ctx, batch, from)
 		if err != nil {
 			return err
 		}
-		if batch.Ack != nil && to.message > from.message {
-			if err := batch.Ack(ctx, to.message); err != nil {
+		if batch.Ack != nil {
+			if err := batch.Ack(to); err != nil {
 				return fmt.Errorf("acknowledging the messages that were written: %w", err)
 			}
 		}
@@ -37,70 +34,83 @@ func (r *run) write(ctx context.Context, batch Batch) error {
 	return nil
 }
 
-// commitFrom commits as many of the records between two places as are sound, and
-// returns where they end. It fails if it commits none.
-func (r *run) commitFrom(ctx context.Context, batch Batch, from, to place) (place, error) {
-	for {
-		messages := batch.between(from, to)
-		first := messages[0]
-		err := r.commit(ctx, messages)
+// commitFrom commits as many messages or stretches as are sound, and returns where
+// they end. It fails if that is none.
+func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to int, err error) {
+	for to = batch.Len(); to > from; {
+		err = r.commit(ctx, batch, from, to)
 		if err == nil {
 			return to, nil
 		}
 		if !isFault(err) {
-			return from, fmt.Errorf("records from %s:%d on were not written: %w", first.Origin, first.Line(), err)
+			return from, &unwrittenError{from: placeOf(batch, from), cause: err}
 		}
-
-		// Each try reads all records up to a cut, since a fault such as a change of
-		// type may lie in two records together. The last cut is known to fail.
-		cuts := batch.cuts(from, to, r.Rejects != nil)
-		sound := sort.Search(len(cuts)-1, func(i int) bool {
-			return r.try(ctx, batch.between(from, cuts[i])) != nil
+		// Each try reads all from the start, since a fault such as a change of type may
+		// lie in two records together. All of them together are known to fail.
+		to = from + sort.Search(to-from-1, func(i int) bool {
+			return r.try(ctx, inputsOf(batch, from, from+i+1)) != nil
 		})
-		if sound == 0 {
-			return from, r.blame(first, errors.Unwrap(err))
+	}
+
+	if batch.Split != nil {
+		if parts := batch.Split(from); parts.Len() > 1 {
+			return from + 1, r.write(ctx, parts)
 		}
-		to = cuts[sound-1]
 	}
+	fault := r.blame(batch, from, errors.Unwrap(err))
+	if batch.WayOn != "" {
+		fault = fmt.Errorf("%w; %s", fault, batch.WayOn)
+	}
+	return from, fault
 }
 
-// between returns the messages, and the parts of messages, between two places.
-func (b Batch) between(from, to place) []Message {
-	messages := slices.Clone(b.Messages[from.message:to.message])
-	if to.offset > 0 {
-		last := b.Messages[to.message]
-		last.Piece, _ = last.Split(to.offset)
-		messages = append(messages, last)
+// inputsOf returns a part of a batch as the engine reads it.
+func inputsOf(batch feed.Batch, from, to int) []source.Input {
+	if len(batch.Messages) > 0 {
+		return []source.Input{message.Input(batch.Messages[from:to])}
 	}
-	_, messages[0].Piece = messages[0].Split(from.offset)
-	return messages
+	var inputs []source.Input
+	for _, stretch := range batch.Stretches[from:to] {
+		inputs = append(inputs, stretch.Input)
+	}
+	return inputs
 }
 
-// cuts returns the places between two others at which a record ends, and then to.
-func (b Batch) cuts(from, to place, rejects bool) []place {
-	var cuts []place
-	start := from
-	for _, m := range b.between(from, to) {
-		offsets := m.Cuts(rejects)
-		for _, offset := range offsets[:len(offsets)-1] {
-			cuts = append(cuts, place{message: start.message, offset: start.offset + offset})
+// placeOf returns how errors call the place of a message or a stretch.
+func placeOf(batch feed.Batch, i int) string {
+	if len(batch.Messages) > 0 {
+		return batch.Messages[i].Place()
+	}
+	return fmt.Sprintf("%s:%d", batch.Stretches[i].Name, batch.Stretches[i].Line)
+}
+
+// unwrittenError is a failure of the destination.
+type unwrittenError struct {
+	// from is the place of the first record that was being written.
+	from  string
+	cause error
+}
+
+func (e *unwrittenError) Error() string {
+	return fmt.Sprintf("records from %s on were not written: %v", e.from, e.cause)
+}
+
+func (e *unwrittenError) Unwrap() error { return e.cause }
+
+// blame returns the fault of one message or stretch, with its place in the feed.
+func (r *run) blame(batch feed.Batch, i int, fault error) error {
+	placed, isPlaced := errors.AsType[*table.RecordError](fault)
+	switch {
+	case !isPlaced && len(batch.Messages) > 0:
+		return fmt.Errorf("%s: %w", placeOf(batch, i), fault)
+	case !isPlaced:
+		return &table.RecordError{File: batch.Stretches[i].Name, Line: batch.Stretches[i].Line, Err: fault}
+	case len(batch.Stretches) > 0:
+		// The engine counts columns from the start of the text, which may be inside a line.
+		stretch := batch.Stretches[i]
+		if placed.Line == stretch.LinesBefore+1 && placed.Column > 0 {
+			placed.Column += stretch.ColumnsBefore
 		}
-		start = place{message: start.message + 1}
-		cuts = append(cuts, start)
-	}
-	cuts[len(cuts)-1] = to // It may lie inside the last message.
-	return cuts
-}
-
-// blame returns the fault that lies at the start of m, with its place in the feed.
-func (r *run) blame(m Message, fault error) error {
-	placed, ok := errors.AsType[*table.RecordError](fault)
-	if !ok {
-		return &table.RecordError{File: m.Origin, Line: m.Line(), Err: fault}
-	}
-	// The engine counts columns from the start of the text, which may be inside a line.
-	if placed.Line == m.Start.Line+1 && placed.Column > 0 {
-		placed.Column += m.Start.Column
 	}
 	if r.rejectsAreUsedUp() {
 		return fmt.Errorf("more than %d bad records (option `max_rejects`): %w", r.MaxRejects, fault)

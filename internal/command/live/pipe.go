@@ -3,115 +3,157 @@ package live
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/pipeline/cut"
 	"github.com/unnest/unnest/internal/pipeline/engine"
+	"github.com/unnest/unnest/internal/spool"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
 
-// grace is how long a pipe that was told to stop waits for text that is already
-// on its way, and how long one that was cut off waits to be told.
-const grace = 200 * time.Millisecond
+// syncEvery is how often a pipe's spool is synced. A pipe takes no acknowledgements,
+// so nothing waits for that, and a kill loses nothing that was written.
+const syncEvery = 500 * time.Millisecond
 
-// Pipe is the feed of one stream of JSON text, such as standard input. Its message
-// at each tick is the records that have become whole. A stream cannot be read
-// again, so it has no use for acknowledgements.
+// Pipe is the feed of one stream of JSON text, such as standard input. Its records
+// go to a spool as soon as they are whole, and each tick takes them from there:
+//
+//	stream ─▶ intake ─▶ spool ─▶ Take
 type Pipe struct {
-	input  source.Input
-	reader *reader
-	text   *cut.Growing
+	input   source.Input
+	options Options
+	// place has no folder if the spool is kept in memory.
+	place feed.Spool
+
+	spool *spool.Spool
+	// opened is the same spool for Status, which may come before Start.
+	opened  atomic.Pointer[spool.Spool]
+	intake  *intake
+	cancel  context.CancelFunc
+	running sync.WaitGroup
 	// notes have yet to be handed over.
 	notes []table.Note
-	stop  <-chan struct{}
+	// text is that of the last batch.
+	text []byte
 }
 
 // NewPipe returns the feed of an input that has text, for a run with those options.
-func NewPipe(in source.Input, o Options) *Pipe {
-	text := cut.NewGrowing(cut.Options{
-		Plan:        o.Plan,
-		Name:        in.Name,
-		Lines:       in.Lines,
-		Framing:     in.Framing,
-		LinesBefore: in.LinesBefore,
-		Rejects:     o.Rejects != nil,
-		MaxRecord:   cmp.Or(o.MaxRecordSize, engine.DefaultMaxRecordSize),
-	})
-	return &Pipe{input: in, reader: newReader(), text: text, notes: in.Notes, stop: o.Stop}
+// Without a folder for its spool, it holds only two batches, in memory.
+func NewPipe(in source.Input, o Options, place feed.Spool) *Pipe {
+	return &Pipe{input: in, options: o, place: place, notes: slices.Clone(in.Notes)}
 }
 
-// Start implements [Feed]. A read of the stream may outlast ctx.
-func (p *Pipe) Start(ctx context.Context) { go p.reader.run(ctx, p.input) }
-
-// Urgent implements [Feed].
-func (p *Pipe) Urgent() <-chan struct{} { return p.reader.urgent }
-
-// Take implements [Feed].
-func (p *Pipe) Take() (Batch, error) {
-	size, end := p.reader.moveTo(p.text)
-	if size == 0 && end == nil {
-		return p.batch(), nil
+// Start implements [feed.Feed]. A read of the stream may outlast the feed.
+func (p *Pipe) Start(ctx context.Context, notify func(table.Note)) error {
+	if err := p.openSpool(notify); err != nil {
+		return err
 	}
-	whole, err := p.text.Take()
-	if err != nil || end == nil {
-		return p.batch(whole), err
-	}
-
-	failed := end != io.EOF //nolint:errorlint // Readers never wrap it.
-	unfinished, _ := p.text.Unfinished()
-	if (failed || unfinished > 0) && p.stopsSoon() {
-		return p.batch(whole), nil // Stop deals with the rest.
-	}
-	if failed {
-		return p.batch(whole), fmt.Errorf("%s: %w", p.input.Name, end)
-	}
-	last, err := p.text.TakeAll()
-	return p.batch(whole, last), cmp.Or(err, io.EOF)
+	p.opened.Store(p.spool)
+	p.intake = newIntake(p.input, p.spool, p.options.Stop, cut.NewGrowing(cut.Options{
+		Plan:        p.options.Plan,
+		Name:        p.input.Name,
+		Lines:       p.input.Lines,
+		Framing:     p.input.Framing,
+		LinesBefore: p.input.LinesBefore,
+		Rejects:     p.options.Rejects != nil,
+		MaxRecord:   cmp.Or(p.options.MaxRecordSize, engine.DefaultMaxRecordSize),
+	}))
+	ctx, p.cancel = context.WithCancel(ctx)
+	p.running.Go(func() { p.intake.run(ctx) })
+	p.running.Go(func() { p.keepSynced(ctx) })
+	return nil
 }
 
-// stopsSoon reports whether the run is about to be told to stop. Ctrl-C reaches
-// the producer too, which may be the first to go, in the middle of a record.
-func (p *Pipe) stopsSoon() bool {
-	if p.stop == nil {
-		return false
+func (p *Pipe) openSpool(notify func(table.Note)) (err error) {
+	if p.place.Dir == "" {
+		p.spool = spool.InMemory()
+		return nil
 	}
-	select {
-	case <-p.stop:
-		return true
-	case <-time.After(grace):
-		return false
-	}
+	p.spool, err = spool.Open(p.place, "pipe", notify)
+	return err
 }
 
-// Stop implements [Feed].
-func (p *Pipe) Stop() (Batch, error) {
-	if _, end := p.reader.moveTo(p.text); end == nil {
+func (p *Pipe) keepSynced(ctx context.Context) {
+	for {
 		select {
-		case <-p.reader.urgent:
-		case <-time.After(grace):
+		case <-ctx.Done():
+			return
+		case <-time.After(syncEvery):
 		}
-		_, _ = p.reader.moveTo(p.text) // How the stream ends no longer matters.
+		if err := p.spool.Sync(); err != nil {
+			p.spool.End(err)
+			return
+		}
 	}
-	whole, err := p.text.TakeLast()
-	batch := p.batch(whole)
-	if size, line := p.text.Unfinished(); size > 0 && err == nil {
-		message := fmt.Sprintf("the feed was stopped inside the record on line %d, whose %d bytes were not written", line, size)
-		batch.Notes = append(batch.Notes, table.Note{Kind: "unfinished_record", Count: 1, Message: message})
-	}
-	return batch, err
 }
 
-func (p *Pipe) batch(pieces ...cut.Piece) Batch {
-	batch := Batch{Notes: slices.Clone(p.notes)}
-	p.notes = nil
-	for _, piece := range pieces {
-		if len(piece.Text) > 0 {
-			batch.Messages = append(batch.Messages, Message{Piece: piece, Origin: p.input.Name, Metadata: p.input.Partition})
-		}
+// Resume implements [feed.Feed].
+func (p *Pipe) Resume(_ context.Context, stored table.Stored) error {
+	return p.spool.Resume(stored.Checkpoint)
+}
+
+// Urgent implements [feed.Feed].
+func (p *Pipe) Urgent() <-chan struct{} { return p.spool.Urgent() }
+
+// Take implements [feed.Feed].
+func (p *Pipe) Take(context.Context) (feed.Batch, error) {
+	records, end := p.spool.Read()
+	text, err := p.join(records)
+	if err != nil {
+		return feed.Batch{}, err
 	}
+	batch := p.batch(text, text.stretches)
+	batch.Notes = p.notes
+	p.notes = nil
+	if end != nil {
+		batch.Notes = append(batch.Notes, p.intake.takeNotes()...)
+	}
+	return batch, end
+}
+
+// batch returns the batch of some stretches of a text.
+func (p *Pipe) batch(text *joined, stretches []stretch) feed.Batch {
+	var batch feed.Batch
+	if len(stretches) == 0 {
+		return batch
+	}
+	for _, s := range stretches {
+		batch.Stretches = append(batch.Stretches, s.forRun(p.input))
+	}
+	p.spool.Track(&batch, func(count int) spool.Position { return text.positionOf(stretches[count-1].end()) })
+	release := batch.Ack
+	batch.Ack = func(count int) error {
+		defer p.intake.keepPace()
+		return release(count)
+	}
+	batch.Split = func(i int) feed.Batch { return p.batch(text, stretches[i].split(p.options.Rejects != nil)) }
 	return batch
+}
+
+// Stop implements [feed.Feed].
+func (p *Pipe) Stop() { p.intake.stop() }
+
+// Status implements [feed.Feed].
+func (p *Pipe) Status() feed.Status {
+	opened := p.opened.Load()
+	if opened == nil {
+		return feed.Status{}
+	}
+	size, _ := opened.Size()
+	if p.place.Dir == "" {
+		return feed.Status{LagBytes: size}
+	}
+	return feed.Status{LagBytes: size, SpoolBytes: size}
+}
+
+// Close implements [feed.Feed].
+func (p *Pipe) Close() error {
+	p.cancel()
+	p.running.Wait()
+	return p.spool.Close()
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/internal/pipeline/layout"
+	"github.com/unnest/unnest/internal/pipeline/report"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
@@ -20,107 +22,167 @@ func (e faultError) Unwrap() error { return e.error }
 
 func isFault(err error) bool { return errors.As(err, new(faultError)) }
 
-// try reads messages and lays them out, to see whether they could be written.
+// tick is one commit.
+type tick struct {
+	// change is nil where the feed has no position. saves is set if it is stored.
+	change *table.CheckpointChange
+	saves  bool
+	// report has no tables if there were no rows.
+	report  *table.Report
+	outside report.Outside
+}
+
+// try reads inputs and lays them out, to see whether they could be written.
 // It changes nothing.
-func (r *run) try(ctx context.Context, messages []Message) error {
+func (r *run) try(ctx context.Context, inputs []source.Input) error {
 	sink := r.sink()
 	dataset := engine.NewDataset(r.Plan)
 	defer dataset.Close()
-	_, err := r.prepare(ctx, dataset, sink, messages)
+	_, _, err := r.prepare(ctx, dataset, sink, inputs)
 	return cmp.Or(err, sink.Close())
 }
 
-// commit writes messages to the destination.
-func (r *run) commit(ctx context.Context, messages []Message) (err error) {
+// commit writes a part of a batch to the destination, with the position after it.
+func (r *run) commit(ctx context.Context, batch feed.Batch, from, to int) (err error) {
+	t := &tick{}
+	if from == to {
+		t.change, err = r.changeAfter(batch, to)
+		if t.change == nil {
+			return err
+		}
+	}
+
 	sink := r.sink()
 	defer func() { err = cmp.Or(err, sink.Close()) }()
 	dataset := engine.NewDataset(r.Plan)
 	defer dataset.Close()
-	laidOut, err := r.prepare(ctx, dataset, sink, messages)
+	laidOut, stored, err := r.prepare(ctx, dataset, sink, inputsOf(batch, from, to))
 	if err != nil {
 		return err
 	}
+	if from < to {
+		t.change, err = r.changeAfter(batch, to)
+		if err != nil {
+			return err
+		}
+	}
 
-	// A tick without rows or deletions leaves the destination alone, but may have rejects to write.
+	// A tick without rows or deletions leaves the tables alone, but may have rejects
+	// to write. If there are no tables yet, it leaves the whole destination alone.
 	hasRows := slices.ContainsFunc(laidOut.Tables, func(t table.Table) bool { return t.Rows > 0 })
+	changesTables := hasRows || dataset.HasMerges()
+	t.saves = t.change != nil && sink.Limits().Checkpoints && (changesTables || len(stored) > 0)
 	target := sink
-	if !hasRows && !dataset.HasMerges() {
-		target = nowhere{sink}
+	if !changesTables {
+		target = withoutTables{Sink: sink, commits: t.saves}
 	}
-	tally, err := dataset.Write(ctx, laidOut, target, nil)
-	if err != nil {
-		return err
+	var saved *table.CheckpointChange
+	if t.saves {
+		saved = t.change
 	}
 
-	tick := dataset.Report(laidOut, tally)
-	if hasRows {
-		r.commits++
-	} else {
-		tick.Tables = nil
+	r.rejects.beginTry()
+	tally, err := dataset.Write(ctx, laidOut, target, saved)
+	if tally == nil {
+		return err
 	}
-	r.totals.add(tick)
-	r.outside.Add(dataset.Profile.Outside)
-	return nil
+	t.report = dataset.Report(laidOut, tally)
+	t.outside = dataset.Profile.Outside
+	if !hasRows {
+		t.report.Tables = nil
+	}
+	if err == nil {
+		r.count(t)
+	} else if !isConflict(err) {
+		r.position.inDoubt = t
+	}
+	return err
+}
+
+// changeAfter returns the change of the checkpoint that goes with the first count
+// messages or stretches of a batch. It is nil if the feed makes none.
+func (r *run) changeAfter(batch feed.Batch, count int) (*table.CheckpointChange, error) {
+	if batch.Position == nil {
+		return nil, nil //nolint:nilnil // No change is no error.
+	}
+	next := table.CheckpointChange{Set: map[string]string{}}
+	err := batch.Position(count, &next)
+	if err != nil || len(next.Set)+len(next.Remove) == 0 {
+		return nil, err
+	}
+	return r.position.withUnsaved(next), nil
+}
+
+// count takes note of a tick that has committed.
+func (r *run) count(t *tick) {
+	if len(t.report.Tables) > 0 {
+		r.commits++
+	}
+	r.totals.add(t.report)
+	r.outside.Add(t.outside)
+	r.position.advance(t)
+	r.rejects.committed()
+	r.tellProgress()
 }
 
 func (r *run) sink() table.Sink {
-	if r.commits == 0 {
+	if r.commits == 0 && r.First != nil {
 		return r.First
 	}
-	return r.Later
+	return r.Sink
 }
 
-// prepare opens and locks the sink, reads the messages into the dataset and lays
-// them out. Unlike a batch run it does not check the dataset, since a tick is not
-// the whole input.
-func (r *run) prepare(ctx context.Context, dataset *engine.Dataset, sink table.Sink, messages []Message) (*layout.Layout, error) {
-	inputs := make([]source.Input, len(messages))
-	for i, m := range messages {
-		inputs[i] = m.input()
-	}
+// prepare opens and locks the sink, reads the inputs into the dataset and lays them
+// out beside the stored tables. Unlike a batch run it does not check the dataset,
+// since a tick is not the whole input.
+func (r *run) prepare(ctx context.Context, dataset *engine.Dataset, sink table.Sink, inputs []source.Input) (*layout.Layout, []table.Table, error) {
 	limits := sink.Limits()
-	options := r.tickOptions(limits)
-	if err := engine.CheckDestination(r.Plan, limits); err != nil {
-		return nil, err
-	}
-	if err := options.Complete(inputs); err != nil {
-		return nil, err
+	options, err := r.tickOptions(limits, inputs)
+	if err != nil {
+		return nil, nil, err
 	}
 	if err := sink.Open(ctx, options.Table); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := options.Consult(ctx, r.Plan, sink); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	if err := dataset.Read(ctx, inputs, options); err != nil {
-		return nil, asFault(ctx, err)
+		return nil, nil, asFault(ctx, err)
 	}
 	stored, err := sink.Lock(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// The second commit is the first that could replace rows of this feed.
 	if r.commits == 1 && len(stored) == 0 {
-		return nil, errors.New("the destination does not know the rows written so far; a live feed needs one that appends")
+		return nil, nil, errors.New("the destination does not know the rows written so far; a live feed needs one that appends")
 	}
 	laidOut, err := dataset.LayOut(ctx, limits, stored)
 	if err != nil {
-		return nil, asFault(ctx, err)
+		return nil, nil, asFault(ctx, err)
 	}
-	return laidOut, nil
+	return laidOut, stored, nil
 }
 
-// tickOptions returns the options of a tick, which may have only the rejects that
-// earlier ticks have left over.
-func (r *run) tickOptions(limits table.Limits) engine.Options {
+// tickOptions checks and returns the options of a tick, which may have only the
+// rejects that earlier ticks have left over.
+func (r *run) tickOptions(limits table.Limits, inputs []source.Input) (engine.Options, error) {
 	o := engine.Options{RunOptions: r.RunOptions, NeedsKey: limits.Merges}
+	if o.Rejects != nil {
+		o.Rejects = r.rejects
+	}
 	if r.rejectsAreUsedUp() {
 		o.Rejects = nil // A limit of 0 would mean none at all.
 	} else if o.MaxRejects > 0 {
 		o.MaxRejects -= r.totals.sum.Rejected
 	}
-	return o
+	if err := engine.CheckDestination(r.Plan, limits); err != nil {
+		return o, err
+	}
+	err := o.Complete(inputs)
+	return o, err
 }
 
 func (r *run) rejectsAreUsedUp() bool {
@@ -128,20 +190,33 @@ func (r *run) rejectsAreUsedUp() bool {
 }
 
 // asFault marks an error of reading or laying out as a fault in the records,
-// unless the run was cancelled.
+// unless the run was cancelled or the error may pass.
 func asFault(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || mayPass(err) {
 		return err
 	}
 	return faultError{err}
 }
 
-// nowhere stands in for an open sink, and passes no table on to it.
-type nowhere struct{ table.Sink }
+// withoutTables stands in for an open sink, and passes no table on to it.
+type withoutTables struct {
+	table.Sink
+	// commits is set where there is a checkpoint to commit.
+	commits bool
+}
 
-func (nowhere) Begin(context.Context, []table.Table) error                { return nil }
-func (nowhere) Write(context.Context, *table.Table) (table.Writer, error) { return discard{}, nil }
-func (nowhere) Commit(context.Context) error                              { return nil }
+func (withoutTables) Begin(context.Context, []table.Table) error { return nil }
+
+func (withoutTables) Write(context.Context, *table.Table) (table.Writer, error) {
+	return discard{}, nil
+}
+
+func (s withoutTables) Commit(ctx context.Context) error {
+	if !s.commits {
+		return nil
+	}
+	return s.Sink.Commit(ctx)
+}
 
 // discard is a writer, and its encoder, that keeps nothing.
 type discard struct{}

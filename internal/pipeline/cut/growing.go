@@ -146,7 +146,7 @@ func (g *Growing) wholeEnd() (int, error) {
 
 // take hands over the data up to end.
 func (g *Growing) take(end int) Piece {
-	piece := Piece{Start: g.positionOf(g.given), Framing: g.framing, Header: g.header, plan: g.options.Plan}
+	piece := Piece{Start: g.positionOf(g.given), Framing: g.framing, Header: g.header, Plan: g.options.Plan}
 	text := g.edits.Original(g.data, g.given, end)
 	blank := len(bytes.TrimLeft(text, whiteSpace)) == 0
 	if !blank {

@@ -19,8 +19,8 @@ type Piece struct {
 	// Header is the header row of its records, if an earlier piece has had that.
 	Header []byte
 
-	// plan is that of the whole text, or nil.
-	plan *plan.Plan
+	// Plan is that of the whole text, or nil.
+	Plan *plan.Plan
 }
 
 // Cuts returns the places, in rising order, at which the piece can be cut into
@@ -28,7 +28,7 @@ type Piece struct {
 func (p Piece) Cuts(rejects bool) []int {
 	mended, edits := p.mended()
 	t := newText(mended, false)
-	alone := cutsAtLines(p.plan, rejects, p.Framing)
+	alone := cutsAtLines(p.Plan, rejects, p.Framing)
 	var cuts []int
 	lastEnd, offset := 0, 0
 	for start := t.Space(0); start < len(mended); {
@@ -65,7 +65,7 @@ func (p Piece) Line() int64 {
 // mended returns the text as JSON, terminated, and the edits that made it so.
 func (p Piece) mended() (text []byte, edits mend.Edits) {
 	text = slices.Clip(p.Text)
-	if mender := newMender(p.plan); mender != nil {
+	if mender := newMender(p.Plan); mender != nil {
 		mender.Add(text)
 		text, edits = mender.Mend(nil, nil, true)
 	}
@@ -74,7 +74,7 @@ func (p Piece) mended() (text []byte, edits mend.Edits) {
 
 // nextHeader returns the [Piece.Header] of the piece that follows p.
 func (p Piece) nextHeader() []byte {
-	needsOne := Clues{}.With(p.plan).OfLists && p.Framing != framing.Items
+	needsOne := Clues{}.With(p.Plan).OfLists && p.Framing != framing.Items
 	if !needsOne || p.Header != nil {
 		return p.Header
 	}

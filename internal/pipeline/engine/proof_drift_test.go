@@ -16,14 +16,15 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/command/live"
 	"github.com/unnest/unnest/internal/data/framing"
 	"github.com/unnest/unnest/internal/data/literal"
-	"github.com/unnest/unnest/internal/pipeline/cut"
 	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/testkit/oracle"
+	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/spec"
 	"github.com/unnest/unnest/table"
 )
@@ -120,7 +121,7 @@ func loadInRuns(p *plan.Plan, parts []string, how settings, db database) error {
 }
 
 func loadInTicks(p *plan.Plan, parts []string, to table.Sink) error {
-	options := live.Options{RunOptions: table.RunOptions{Table: rootName}, Plan: p, First: to, Later: to, Every: time.Millisecond}
+	options := live.Options{RunOptions: table.RunOptions{Table: rootName}, Plan: p, Sink: to, Every: time.Millisecond}
 	_, err := live.Run(context.Background(), &ticks{parts}, options)
 	return err
 }
@@ -128,17 +129,22 @@ func loadInTicks(p *plan.Plan, parts []string, to table.Sink) error {
 // ticks is a feed that gives one part at each tick.
 type ticks struct{ parts []string }
 
-func (*ticks) Start(context.Context)     {}
-func (*ticks) Urgent() <-chan struct{}   { return nil }
-func (*ticks) Stop() (live.Batch, error) { return live.Batch{}, nil }
+func (*ticks) Start(context.Context, func(table.Note)) error { return nil }
+func (*ticks) Resume(context.Context, table.Stored) error    { return nil }
+func (*ticks) Urgent() <-chan struct{}                       { return nil }
+func (*ticks) Stop()                                         {}
+func (*ticks) Status() feed.Status                           { return feed.Status{} }
+func (*ticks) Close() error                                  { return nil }
 
-func (f *ticks) Take() (live.Batch, error) {
+func (f *ticks) Take(context.Context) (feed.Batch, error) {
 	if len(f.parts) == 0 {
-		return live.Batch{}, io.EOF
+		return feed.Batch{}, io.EOF
 	}
-	message := live.Message{Piece: cut.Piece{Text: []byte(f.parts[0]), Framing: framing.Lines}, Origin: "feed"}
+	part := f.parts[0]
 	f.parts = f.parts[1:]
-	return live.Batch{Messages: []live.Message{message}}, nil
+	open := func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(part)), nil }
+	input := source.Input{Name: "feed", Framing: framing.Lines, Text: open}
+	return feed.Batch{Stretches: []feed.Stretch{{Input: input}}}, nil
 }
 
 func storedTables(db database) (_ []table.Table, err error) {

@@ -16,7 +16,8 @@ import (
 // If the sink refuses to change a stored column, l is made anew without that change.
 //
 // The caller has opened and locked the sink, and closes it. Rows are given up as
-// they are written, so a dataset can be written only once.
+// they are written, so a dataset can be written only once. An error comes with a
+// tally only if it is that of the commit itself, whose outcome may be unknown.
 func (d *Dataset) Write(ctx context.Context, l *layout.Layout, sink table.Sink, checkpoint *table.CheckpointChange) (_ *report.Tally, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer func() { cancel(err) }()
