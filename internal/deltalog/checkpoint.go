@@ -127,8 +127,8 @@ func (g tombstoneGroup) eachRemove(ctx context.Context, use func(*Remove) error)
 const groupRows = 16384
 
 // writeCheckpoint writes the checkpoint of the snapshot's version. It leaves out the
-// tombstones from before cutoff, each once expire has dealt with it.
-func (s *Snapshot) writeCheckpoint(ctx context.Context, now time.Time, cutoff int64, expire func(*Remove) error) error {
+// tombstones from before cutoff, and passes each to expire.
+func (s *Snapshot) writeCheckpoint(ctx context.Context, now time.Time, cutoff int64, expire func(*Remove)) error {
 	name := s.Log.checkpointName(s.Version)
 	upload, err := s.Log.Store.Create(ctx, name)
 	if err != nil {
@@ -180,7 +180,7 @@ func (s *Snapshot) actions() []Action {
 }
 
 // writeTombstones adds the row groups of tombstones, and returns the earliest time in each.
-func (s *Snapshot) writeTombstones(ctx context.Context, w *parquetWriter, cutoff int64, expire func(*Remove) error) ([]int64, error) {
+func (s *Snapshot) writeTombstones(ctx context.Context, w *parquetWriter, cutoff int64, expire func(*Remove)) ([]int64, error) {
 	var oldest []int64
 	var waiting []Action
 	earliest := int64(math.MaxInt64)
@@ -196,7 +196,8 @@ func (s *Snapshot) writeTombstones(ctx context.Context, w *parquetWriter, cutoff
 	}
 	take := func(tombstone *Remove) error {
 		if tombstone.DeletionTimestamp < cutoff {
-			return expire(tombstone)
+			expire(tombstone)
+			return nil
 		}
 		waiting = append(waiting, Action{Remove: tombstone})
 		earliest = min(earliest, tombstone.DeletionTimestamp)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -143,5 +144,5 @@ func (c *Commit) send(ctx context.Context) error {
 // server, it cannot still be on its way.
 func isFromDisk(err error) bool {
 	_, ok := errors.AsType[*fs.PathError](err)
-	return ok
+	return ok || errors.Is(err, syscall.ENOSPC)
 }

@@ -66,10 +66,10 @@ func (s *Snapshot) duration(property string, byDefault time.Duration) time.Durat
 func (m *Metadata) IndexedColumns() int {
 	count, err := strconv.Atoi(m.Configuration["delta.dataSkippingNumIndexedCols"])
 	switch {
+	case count < 0, m.Configuration["delta.dataSkippingStatsColumns"] != "":
+		return math.MaxInt
 	case err != nil:
 		return 32
-	case count < 0:
-		return math.MaxInt
 	default:
 		return count
 	}

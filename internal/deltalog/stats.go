@@ -15,8 +15,8 @@ import (
 // also off an upper one, and may pass over NaN.
 type Stats struct {
 	NumRecords *int64                    `json:"numRecords,omitzero"`
-	MinValues  map[string]jsontext.Value `json:"minValues"`
-	MaxValues  map[string]jsontext.Value `json:"maxValues"`
+	MinValues  map[string]jsontext.Value `json:"minValues,omitzero"`
+	MaxValues  map[string]jsontext.Value `json:"maxValues,omitzero"`
 	NullCount  map[string]jsontext.Value `json:"nullCount"`
 }
 
@@ -52,25 +52,31 @@ func (s Stats) IntRange(column string) (least, greatest int64, known bool) {
 	return least, greatest, minErr == nil && maxErr == nil
 }
 
-// Set adds what a file's writer has found in a column.
-func (s Stats) Set(c table.Column, found table.ColumnStatistics) {
+// Set adds what a file's writer has found in a column. Where that has values but no
+// bounds, as with a NaN, the file gets no bounds at all. The Python package deltalake
+// takes a single missing bound to mean that no row can match.
+func (s *Stats) Set(c table.Column, found table.ColumnStatistics) {
 	s.NullCount[c.Name] = strconv.AppendInt(nil, found.Nulls, 10)
+	if s.MinValues == nil || found.Nulls == *s.NumRecords || c.Type.Kind == table.Bytes {
+		return
+	}
 	least := bound(c.Type, found.Min, false)
 	greatest := bound(c.Type, found.Max, true)
-	if least != nil && greatest != nil {
-		s.MinValues[c.Name] = least
-		s.MaxValues[c.Name] = greatest
+	if least == nil || greatest == nil {
+		s.MinValues, s.MaxValues = nil, nil
+		return
 	}
+	s.MinValues[c.Name] = least
+	s.MaxValues[c.Name] = greatest
 }
 
-// bound spells a bound as readers expect it. It returns nil where they take none.
+// bound spells a bound as readers expect it, or returns nil. That of a json column
+// is one of its text.
 func bound(t table.Type, cell table.Cell, isUpper bool) jsontext.Value {
 	if cell.IsNull() || cell.Tag == table.TagNonFinite {
 		return nil
 	}
 	switch t.Kind {
-	case table.Bytes, table.JSON:
-		return nil
 	case table.Timestamp:
 		return timeBound(cell.Time(), isUpper, "2006-01-02T15:04:05.000")
 	case table.TimestampTZ:
@@ -87,7 +93,8 @@ func timeBound(exact time.Time, isUpper bool, layout string) jsontext.Value {
 	if isUpper && rounded.Before(exact) {
 		rounded = rounded.Add(time.Millisecond)
 	}
-	if rounded.Year() > 9999 {
+	// Those that do allow for it add a millisecond, which must give a valid time too.
+	if rounded.Add(time.Millisecond).Year() > 9999 {
 		return nil
 	}
 	return jsontext.Value(`"` + rounded.Format(layout) + `"`)

@@ -3,7 +3,6 @@ package deltalog
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"path"
 	"time"
 )
@@ -26,20 +25,22 @@ func (k Keeper) Keep(ctx context.Context, s *Snapshot) error {
 	}
 	before := s.checkpoint
 	cutoff := k.Now.Add(-s.FileRetention())
-	// A tombstone from this very millisecond has outlived a retention time of zero.
-	err := s.writeCheckpoint(ctx, k.Now, cutoff.UnixMilli()+1, func(tombstone *Remove) error {
+	// A file that cannot be deleted must not hold up the checkpoint. It becomes a stray.
+	var deleteErr error
+	expire := func(tombstone *Remove) {
 		name, inside := tombstone.Name()
-		if !inside || !k.Owns(name) {
-			return nil
+		if inside && k.Owns(name) && tombstone.DeletionTimestamp > 0 && deleteErr == nil {
+			deleteErr = s.Log.Store.Remove(ctx, path.Join(s.Log.Folder, name))
 		}
-		return s.Log.Store.Remove(ctx, path.Join(s.Log.Folder, name))
-	})
+	}
+	// A tombstone from this very millisecond has outlived a retention time of zero.
+	err := s.writeCheckpoint(ctx, k.Now, cutoff.UnixMilli()+1, expire)
 	if err != nil {
 		// The checkpoint that the snapshot builds on may be gone.
 		*s = emptySnapshot(s.Log)
 		return err
 	}
-	if err := s.Log.dropSpareCheckpoint(ctx, before); err != nil {
+	if err := errors.Join(deleteErr, s.Log.dropSpareCheckpoint(ctx, before)); err != nil {
 		return err
 	}
 	// These two list whole folders, which they do seldom where that takes long.
@@ -182,7 +183,7 @@ func (l Log) deleteEntries(ctx context.Context, cutoff time.Time) error {
 
 		// A version's checkpoint is listed before its commit.
 		for e.isCommit && e.version == checkpointed && old[0].version < checkpointed {
-			if err := l.Store.Remove(ctx, old[0].name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := l.Store.Remove(ctx, old[0].name); err != nil {
 				return err
 			}
 			old = old[1:]

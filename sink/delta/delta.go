@@ -16,7 +16,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,8 +29,6 @@ import (
 type Options struct {
 	// Compression is that of the data files.
 	Compression parquet.Compression
-	// TempDir is the folder for scratch files; the system's by default.
-	TempDir string
 	// Notify, if set, is told when a run waits for another, and when the upkeep that
 	// follows a commit has failed. The latter does not fail the run.
 	Notify func(table.Note)
@@ -173,7 +170,11 @@ func (l *lake) start(ctx context.Context) error {
 		return err
 	}
 	l.next = l.state
-	l.next.Tables = slices.Clone(l.state.Tables)
+	if l.state.Version == 0 {
+		for _, t := range l.stored {
+			l.next.Tables = append(l.next.Tables, listingOf(&t.Table))
+		}
+	}
 	if !l.appends() {
 		l.next = state{Tables: l.next.Tables}
 	}

@@ -138,7 +138,7 @@ func (p *plan) nextMetadata(stored *storedTable, root string, now time.Time) (de
 
 	d := description{Version: version, Root: root, Table: p.Table, Adopted: stored.adopted}
 	d.Table.Rows = 0
-	text, err := json.Marshal(d, anyText)
+	text, err := json.Marshal(d, anyText, json.OmitZeroStructFields(true))
 	m.Configuration = maps.Collect(maps.All(m.Configuration))
 	m.Configuration[descriptionProperty] = string(text)
 	return m, schema, err

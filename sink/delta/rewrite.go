@@ -44,7 +44,7 @@ func (tx *transaction) open(file *deltalog.Add) datafile.File {
 		}
 		return store.OpenAt(ctx, name, offset)
 	}
-	return datafile.File{Name: store.Locate(name), Size: file.Size, Open: open, TempDir: tx.lake.options.TempDir}
+	return datafile.File{Name: store.Locate(name), Size: file.Size, Open: open}
 }
 
 // dropRows replaces one of [transaction.files] by one without the rows that keep refuses.

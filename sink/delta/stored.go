@@ -181,7 +181,7 @@ func (l *lake) checkIsFree(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		isHidden := strings.Contains(object.Name[len(name):], "/.")
+		isHidden := strings.Contains(object.Name[len(name):], "/.") || strings.HasSuffix(object.Name, "/")
 		// A run that has just made the table is found out under the lock.
 		isOfRival := l.lock == nil && strings.HasPrefix(object.Name, name+"/_delta_log/")
 		if !isOwnFile(object.Name) && !isHidden && !isOfRival {
@@ -194,9 +194,11 @@ func (l *lake) checkIsFree(ctx context.Context, name string) error {
 // lastID returns the highest id that a table has given out, or that anyone has put in it.
 func (l *lake) lastID(t *storedTable) int64 {
 	highest := t.snapshot.Txn(lastIDApp)
+	// A table can be set to forget the numbers of applications.
+	isCounted := highest > 0
 	if hasIDs(&t.Table) {
 		for _, file := range t.snapshot.Files() {
-			if !isOwnFile(file.Path) {
+			if !isCounted || !isOwnFile(file.Path) {
 				highest = max(highest, highestIn(file, table.ID))
 			}
 		}

@@ -197,7 +197,12 @@ func (tx *transaction) prepare() (changes bool, err error) {
 	return len(actions) > 0, err
 }
 
-func (tx *transaction) hasLanded() bool { return tx.snapshot.Txn(markApp) == tx.Mark }
+// hasLanded reports whether the table has the commit. Its files show that even where
+// the table has been set to forget marks.
+func (tx *transaction) hasLanded() bool {
+	isLive := func(file *deltalog.Add) bool { return tx.snapshot.File(file.Path) != nil }
+	return tx.snapshot.Txn(markApp) == tx.Mark || slices.ContainsFunc(tx.newAdds(), isLive)
+}
 
 // maxAttempts is how often a commit gives way to those of other writers.
 const maxAttempts = 200
@@ -243,7 +248,7 @@ func (tx *transaction) rebase(ctx context.Context) error {
 	switch {
 	case tx.isOfAnotherTable():
 		return tx.errConflict("it was made or removed meanwhile")
-	case s.Txn(markApp) != tx.BaseMark:
+	case s.Txn(markApp) != tx.BaseMark && s.Txn(markApp) != 0:
 		return tx.errConflict("another run has committed to it")
 	case s.Exists() && !tx.Replaces && !slices.Equal(s.Metadata.PartitionColumns, partitionNames(&tx.Table)):
 		return tx.errConflict("it has other partitions now")

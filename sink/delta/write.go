@@ -27,13 +27,21 @@ func holdsOnlyNulls(c table.Column) bool {
 // write returns the writer of the run's rows. t is as [table.Sink.Write] gets it.
 func (tx *transaction) write(ctx context.Context, t *table.Table) (table.Writer, error) {
 	values := map[string]*string{}
+	var notes []table.Note
 	for i, c := range t.PartitionBy {
+		value := t.Partition.Values[i]
 		values[c.Name] = nil
-		if value := t.Partition.Values[i]; !value.IsNull() {
-			values[c.Name] = new(string(value.Text))
+		if value.IsNull() {
+			continue
+		}
+		values[c.Name] = new(string(value.Text))
+		if len(value.Text) == 0 {
+			const subject = "rows whose partition value is empty text, which Delta lets its readers take for null"
+			notes = append(notes, table.Counted("empty_partition", subject, t.Rows))
 		}
 	}
 	w := tx.newWriter(ctx, t, holdsOnlyNulls, t.Folder(t.Partition), values)
+	w.notes = notes
 	w.closed = func() {
 		tx.mu.Lock()
 		defer tx.mu.Unlock()
@@ -54,6 +62,7 @@ type writer struct {
 	values map[string]*string
 	// closed, if set, is called once all files are written.
 	closed func()
+	notes  []table.Note
 
 	mu sync.Mutex
 	// open has the files that have been started and not ended, by their numbers.
@@ -89,7 +98,11 @@ func (tx *transaction) newWriter(ctx context.Context, t *table.Table, isAbsent f
 			continue
 		}
 		w.places = append(w.places, int32(len(w.table.Columns)))
-		w.table.Columns = append(w.table.Columns, standing[strings.ToLower(c.Name)])
+		inFile := standing[strings.ToLower(c.Name)]
+		if inFile.Type.Kind == table.JSON {
+			inFile.Type.Kind = table.String // The file is the same, and the column gets bounds.
+		}
+		w.table.Columns = append(w.table.Columns, inFile)
 	}
 	// Without a column, a file could not say how many rows it has.
 	if len(w.table.Columns) == 0 {
@@ -171,7 +184,7 @@ func (w *writer) Close() ([]table.Note, error) {
 	if w.closed != nil {
 		w.closed()
 	}
-	return nil, nil
+	return w.notes, nil
 }
 
 // checkNulls holds a file to the columns that the user has made NOT NULL.
