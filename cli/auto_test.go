@@ -149,6 +149,14 @@ func TestAutoTypesDrift(t *testing.T) {
 	})
 }
 
+func TestAChosenTypeMayBeRounded(t *testing.T) {
+	enter(t, texts{"1.json": `{"cost":"12"}`, "2.json": `{"cost":"0.12345678"}`})
+	const load = "--auto --round cost --table t -o a.db --if-exists append "
+	run(t, load+"1.json", 0)
+	run(t, load+"2.json", 0)
+	equal(t, testenv.Output(t, testenv.Tool(t, "sqlite3"), "a.db", "select min(cost) from t"), "0.123457\n")
+}
+
 func TestAutoMergesByTheRecordsOwnID(t *testing.T) {
 	enter(t, texts{"own.json": `{"n":2,"data":[{"id":1},{"id":2}]}`, "other.json": `{"user_id":1} {"user_id":2}`})
 	run(t, "own.json --auto -o a.db --table t --if-exists merge", 0, "--carry n", "--key id")

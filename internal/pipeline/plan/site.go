@@ -106,7 +106,6 @@ func (s *Site) decide() {
 		s.IsNewest = s.plan.Newest != "" && s.isColumn(s.plan.Newest, s.plan.newestPath)
 	}
 	s.declare()
-	s.findRounding()
 }
 
 func (s *Site) followOptions() {

@@ -180,7 +180,9 @@ func (s *Site) declare() {
 			s.Declared = t.add(column, s.plan.spec.FlattenSeparator)
 		}
 	}
-	if s.Declared != nil && s.Declared.Drifts {
+	s.findRounding()
+	// A user who lets a column be rounded wants its type to hold.
+	if s.Declared != nil && s.Declared.Drifts && len(s.RoundedBy) == 0 {
 		s.Chosen = s.Declared
 		s.Declared = nil
 	}
