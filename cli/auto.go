@@ -190,13 +190,6 @@ func (r *taskRun) apply(found *recommendation) error {
 	if err != nil {
 		return err
 	}
-	if r.sample > 0 {
-		// Spark's tasks get the spec as a file, which cannot say that a type drifts. None
-		// needs to, since types are chosen only if the sample has had every record.
-		for i := range s.Types {
-			s.Types[i].Drifts = false
-		}
-	}
 	t.normalizer, err = unnest.FromSpec(s, r.app.custom)
 	if err != nil {
 		return err
@@ -210,23 +203,25 @@ func (r *taskRun) apply(found *recommendation) error {
 	return nil
 }
 
-// chooseFromSample carries out --auto in the driver of a run on Spark.
-func (r *taskRun) chooseFromSample(ctx context.Context) error {
+// chooseFromSample carries out --auto in the driver of a run on Spark. It returns
+// what stores the choice, or nil if the destination does not keep it.
+func (r *taskRun) chooseFromSample(ctx context.Context) (*choiceSink, error) {
 	const sampleBytes = 64 << 20
 	r.sample = sampleBytes
 	inputs, err := r.findInputs(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	out, err := r.app.openSink(r.task.destination)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer out.Close() // Only its limits are needed.
-	_, _, err = r.chooseFlags(ctx, inputs, out)
+	_, storing, err := r.chooseFlags(ctx, inputs, out)
 	r.hideProgress()
 	r.progress.totalBytes = 0
-	return err
+	choice, _ := storing.(*choiceSink)
+	return choice, err
 }
 
 // keepStoredChoice carries out --auto for a live feed, which has no end to read to.

@@ -169,6 +169,14 @@ func (s *choiceSink) Advance(ctx context.Context, change table.CheckpointChange)
 	return s.Sink.Advance(ctx, change)
 }
 
+// storeAlone stores the choice in a sink that the run has locked by itself.
+func (s *choiceSink) storeAlone(ctx context.Context) error {
+	if _, err := s.Stored(ctx); err != nil || s.isStored() {
+		return err
+	}
+	return s.Advance(ctx, s.from.Change())
+}
+
 func (s *choiceSink) Begin(ctx context.Context, tables []table.Table) error {
 	if !s.advanced && !s.isStored() {
 		if err := s.Advance(ctx, s.from.Change()); err != nil {

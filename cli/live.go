@@ -144,18 +144,18 @@ func (a *app) openLiveSinks(d destination) (first, later table.Sink, err error) 
 		return nil, unnest.LiveStream(a.stdout, d.format), nil
 	}
 	if !d.addsRows() {
-		first, err = a.openLiveSink(d)
+		first, err = a.openPartsSink(d)
 		if err != nil {
 			return nil, nil, err
 		}
 		d.ifExists = sink.Append
 	}
-	later, err = a.openLiveSink(d)
+	later, err = a.openPartsSink(d)
 	return first, later, err
 }
 
-// openLiveSink is openSink, except that a directory of files grows by parts.
-func (a *app) openLiveSink(d destination) (table.Sink, error) {
+// openPartsSink is openSink, except that a directory of files grows by parts.
+func (a *app) openPartsSink(d destination) (table.Sink, error) {
 	if d.typ.open != nil {
 		return a.openSink(d)
 	}

@@ -57,14 +57,14 @@ func (a *app) sparkCommand() *cobra.Command {
 	cmd.Flag("threads").Hidden = true
 	cmd.Flag("only-new").Hidden = true
 	cmd.Flag("output").Usage = "A DIR/ or s3://BUCKET/PREFIX/ that all executors reach"
-	cmd.Flag("if-exists").Usage = "For a directory that is not empty: fail (default) or replace"
+	cmd.Flag("if-exists").Usage = "For a directory that is not empty: fail (default), replace or append"
 	flags.declare(cmd)
 	return cmd
 }
 
 func (a *app) prepareSpark(r *sparkRun, flags specFlags) error {
 	if r.onlyNew {
-		return table.Usagef("--only-new needs a database, and a run on Spark writes part files")
+		return table.Usagef("--only-new needs one machine; on Spark, name only the new inputs, with --if-exists append")
 	}
 	s, err := config.FromFlags(flags)
 	if err != nil {
@@ -93,14 +93,21 @@ func (r *sparkRun) check() error {
 func (a *app) executeOnSpark(ctx context.Context, r *sparkRun) error {
 	run := a.newRun(&r.task)
 	defer run.close()
+	var choice *choiceSink
 	if r.auto {
-		if err := run.chooseFromSample(ctx); err != nil {
+		var err error
+		choice, err = run.chooseFromSample(ctx)
+		if err != nil {
 			return err
 		}
 	}
 	job, err := a.sparkJob(ctx, r, run)
 	if err != nil {
 		return err
+	}
+	if choice != nil {
+		choice.Sink = job.Output
+		job.Locked = choice.storeAlone
 	}
 	if r.log != "" {
 		log, err := os.OpenFile(r.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -126,7 +133,6 @@ func (a *app) executeOnSpark(ctx context.Context, r *sparkRun) error {
 // sparkJob lists the inputs, and returns the job but for its options.
 func (a *app) sparkJob(ctx context.Context, r *sparkRun, run *taskRun) (job spark.Job, err error) {
 	job = spark.Job{
-		IfExists:  r.destination.ifExists,
 		SplitSize: r.splitSize,
 		Settings:  func(ctx context.Context) ([]byte, error) { return a.settingsFor(ctx, r) },
 		Read:      func(bytes int64) { run.progress.bytes.Add(bytes) },

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unnest/unnest/internal/command/spark"
+	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/s3"
 	"github.com/unnest/unnest/spec"
@@ -18,6 +19,8 @@ import (
 // tasks and then on standard input, so that no log or command line shows it.
 type sparkSettings struct {
 	Spec []byte
+	// Drifting has the indexes of the types that --auto chose, which the spec's file cannot tell apart.
+	Drifting []int
 
 	From, Encoding, Delimiter string
 	SkipLines                 int
@@ -71,6 +74,11 @@ func (a *app) settingsFor(ctx context.Context, r *sparkRun) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, column := range r.normalizer.Spec().Types {
+		if column.Drifts {
+			s.Drifting = append(s.Drifting, i)
+		}
+	}
 	s.Output, err = spark.Absolute(r.destination.place)
 	if err != nil {
 		return nil, err
@@ -106,6 +114,9 @@ func (a *app) setUpSparkTask(settings []byte) (setup spark.Setup, err error) {
 	if err != nil {
 		return setup, err
 	}
+	for _, i := range s.Drifting {
+		driverSpec.Types[i].Drifts = true
+	}
 	d, err := a.chooseDestination(s.outputFlags())
 	if err != nil {
 		return setup, err
@@ -127,7 +138,10 @@ func (a *app) sparkSetup(s spec.Spec, in inputFlags, d destination) (setup spark
 	if err != nil {
 		return setup, err
 	}
-	setup.Format = d.format
-	setup.Store, err = a.openStore(d.place)
-	return setup, err
+	out, err := a.openPartsSink(d)
+	if err != nil {
+		return setup, err
+	}
+	setup.Output = parts.Of(out)
+	return setup, nil
 }

@@ -237,7 +237,7 @@ func TestSparkRefusesBeforeItStarts(t *testing.T) {
 		"/dev/null -o out/":                             "a stream",
 		"in.ndjson -o out.parquet":                      "-o DIR/",
 		"in.ndjson -o out/ --threads 2":                 "spark.task.cpus=2",
-		"in.ndjson -o out/ --if-exists append":          "fail or replace",
+		"in.ndjson -o out/ --if-exists merge":           "takes fail, replace or append",
 		"full/file -o full/":                            "holds the input",
 		"in.ndjson -o out/ --spark-log in.ndjson":       "also an input",
 		"in.ndjson -o out/ --executor-binary in.ndjson": "a build of unnest",

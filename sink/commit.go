@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/unnest/unnest/internal/data/manifest"
+	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/table"
 )
 
@@ -75,7 +76,7 @@ func (d *directory) showFiles(ctx context.Context) error {
 	if err := d.commitWaiting(func(file Upload) error { return d.show(ctx, file) }); err != nil {
 		return err
 	}
-	return d.checkParts(ctx)
+	return parts.CheckStored(ctx, d.store, d.run.accepted)
 }
 
 // claim takes the lock, clears away what a killed run left, and records the
@@ -100,7 +101,7 @@ func (d *directory) claim(ctx context.Context) error {
 	stale := d.stale()
 	pending := manifest.Pending{Staged: r.next.Staged}
 	pending.Names = slices.Concat(r.added, stale.Names)
-	pending.Series = stale.Series
+	pending.Series = slices.Concat(r.reserved, stale.Series)
 	list, err := stageJSON(ctx, d.store, manifest.PendingName, pending)
 	if err != nil {
 		return err
@@ -136,18 +137,6 @@ func (d *directory) checkUnchanged(ctx context.Context) error {
 
 func errOvertaken(store Store) error {
 	return &table.ConflictError{Err: fmt.Errorf("another run wrote to %s during this one, which has written nothing", store.Locate(""))}
-}
-
-// checkParts makes sure that the manifest will list no part that is missing, as
-// it would where the writers do not share the store.
-func (d *directory) checkParts(ctx context.Context) error {
-	return sideBySide(d.run.reserved, requestsAtOnce, func(file string) error {
-		found, err := d.store.Exists(ctx, file)
-		if err == nil && !found {
-			return fmt.Errorf("%s is missing; all machines must write to the same storage", d.store.Locate(file))
-		}
-		return err
-	})
 }
 
 // show commits one file, if the lock is still this run's. A cancelled ctx does not stop it.
@@ -199,7 +188,11 @@ func (d *directory) unlock(ctx context.Context) {
 
 func (d *directory) Close() error {
 	ctx := context.Background()
-	err := errors.Join(d.discard(), d.rollBack(ctx))
+	err := d.discard()
+	for _, up := range d.run.eager {
+		err = errors.Join(err, up.Close())
+	}
+	err = errors.Join(err, d.rollBack(ctx))
 	d.unlock(ctx)
 	d.run = run{}
 	return err

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/unnest/unnest/internal/data/manifest"
-	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/table"
 )
 
@@ -31,6 +30,9 @@ type run struct {
 	// added lists the new files that the old manifest does not, parents before children.
 	added []string
 
+	// eager has the uploads into the staged folder, which only a failed run leaves open.
+	eager []Upload
+
 	// advanced is nil unless the run changes the checkpoint.
 	advanced *manifest.Checkpoint
 
@@ -40,8 +42,9 @@ type run struct {
 	settled bool
 	// pending is the run's own list, from its claim on.
 	pending *manifest.Pending
-	// reserved lists the files that other processes write.
-	reserved []string
+	// reserved has the parts that other processes may write, and accepted those that they have.
+	reserved []manifest.Series
+	accepted []string
 	// undoable is set while files may be there without a manifest that lists them,
 	// and removing them restores the directory.
 	undoable bool
@@ -63,8 +66,6 @@ func Dir(store Store, format table.Format, ifExists IfExists) table.Sink {
 func Parts(store Store, format table.Format, ifExists IfExists) table.Sink {
 	return &directory{uploads: uploads{store: store, format: format}, ifExists: ifExists, inParts: true}
 }
-
-var _ parts.Directory = (*directory)(nil)
 
 func (d *directory) Limits() table.Limits {
 	limits := directoryLimits(d.format)
@@ -198,25 +199,6 @@ func (d *directory) fileOf(t *table.Table, partition *table.Partition) string {
 		return partName(t, partition, d.run.number, d.format)
 	}
 	return t.Name + d.format.Extension()
-}
-
-// Reserve implements [parts.Directory].
-func (d *directory) Reserve(ctx context.Context, tables []table.Table, n int) (first int, err error) {
-	first = d.firstPart(n)
-	var reserved []string
-	err = d.begin(ctx, tables, func(t *table.Table) []string {
-		names := make([]string, n)
-		for i := range names {
-			names[i] = partName(t, nil, first+i, d.format)
-		}
-		reserved = append(reserved, names...)
-		return names
-	})
-	if err != nil {
-		return 0, err
-	}
-	d.run.reserved = reserved
-	return first, d.claim(ctx)
 }
 
 func (d *directory) Write(ctx context.Context, t *table.Table) (table.Writer, error) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -131,7 +132,7 @@ func FuzzFileNames(f *testing.F) {
 func TestUnfittedNamesAreRefused(t *testing.T) {
 	store := sink.Local(t.TempDir())
 	refuses(t, sink.Dir(store, bare, sink.Fail), "safe file name", ids("../t"))
-	refuses(t, parts.Of(sink.Parts(store, bare, sink.Fail)).Part(0), "safe file name", ids("t"), ids("T"))
+	refuses(t, partOf(t, store, []byte("{}"), 0), "safe file name", ids("t"), ids("T"))
 }
 
 func TestAppendParts(t *testing.T) {
@@ -168,21 +169,43 @@ func TestRunsAtOnceLoseNoRows(t *testing.T) {
 	}
 }
 
+func partOf(t *testing.T, store sink.Store, order []byte, index int) parts.Part {
+	t.Helper()
+	part, err := parts.Of(sink.Parts(store, bare, sink.Fail)).Part(order, index)
+	check(t, err)
+	return part
+}
+
+// writePart does what a task does, and returns its receipt.
+func writePart(t *testing.T, store sink.Store, order []byte, index int, data sinktest.Data) []byte {
+	t.Helper()
+	part := partOf(t, store, order, index)
+	_, err := sinktest.Stage(t.Context(), part, data)
+	check(t, errors.Join(err, part.Commit(t.Context())))
+	receipt, err := part.Receipt()
+	check(t, errors.Join(err, part.Close()))
+	return receipt
+}
+
 func TestReservedParts(t *testing.T) {
 	dir := t.TempDir()
 	store := sink.Local(dir)
 	job := func(tasks ...int) error {
 		driver := parts.Of(sink.Parts(store, bare, sink.Replace))
 		check(t, driver.Open(t.Context(), "t"))
-		first, err := driver.Reserve(t.Context(), []table.Table{ids("t", 0, 1).Table}, 2)
+		order, err := driver.Reserve(t.Context(), []table.Table{ids("t", 0, 1).Table}, 2)
 		check(t, err)
-		for _, task := range tasks {
-			run(t, parts.Of(sink.Parts(store, bare, sink.Fail)).Part(first+task), ids("t", task))
+		for task := range 2 {
+			writesTo := store
+			if !slices.Contains(tasks, task) {
+				writesTo = sink.Local(t.TempDir())
+			}
+			check(t, driver.Accept(writePart(t, writesTo, order, task, ids("t", task))))
 		}
 		return errors.Join(driver.Commit(t.Context()), driver.Close())
 	}
 	const low = "_unnest.json t/part-00000.csv=0 t/part-00001.csv=1"
-	check(t, job(1, 0, 1))
+	check(t, job(0, 1))
 	wantFiles(t, dir, low)
 	if err := job(0); err == nil || !strings.Contains(err.Error(), "part-00003.csv is missing") {
 		t.Errorf("got %v", err)

@@ -175,9 +175,9 @@ func reserve(t *testing.T, store sink.Store) parts.Directory {
 	t.Helper()
 	driver := parts.Of(sink.Parts(store, bare, sink.Replace))
 	check(t, driver.Open(t.Context(), "t"))
-	first, err := driver.Reserve(t.Context(), []table.Table{ids("t", 1).Table}, 1)
+	order, err := driver.Reserve(t.Context(), []table.Table{ids("t", 1).Table}, 1)
 	check(t, err)
-	run(t, parts.Of(sink.Parts(store, bare, sink.Fail)).Part(first), ids("t", 1))
+	check(t, driver.Accept(writePart(t, store, order, 0, ids("t", 1))))
 	return driver
 }
 

@@ -70,18 +70,25 @@ func (d *directory) plan(ctx context.Context, tables []table.Table, newFiles fun
 	}
 	for _, t := range tables {
 		e := r.next.Update(t)
-		files := newFiles(&t)
-		gained = append(gained, files...)
 		if d.ifExists != Append {
-			e.Files = append([]string{}, files...)
-			continue
+			e.Files = []string{} // Readers of the manifest expect a list, even an empty one.
 		}
-		for _, file := range files {
-			number, _ := manifest.PartNumber(file)
-			e.AddPart(number)
+		for _, file := range newFiles(&t) {
+			d.addFile(e, file)
+			gained = append(gained, file)
 		}
 	}
 	return d.planFiles(ctx, gained)
+}
+
+// addFile lists a file in an entry of the next manifest.
+func (d *directory) addFile(e *manifest.Entry, file string) {
+	if d.ifExists != Append {
+		e.Files = append(e.Files, file)
+		return
+	}
+	number, _ := manifest.PartNumber(file)
+	e.AddPart(number)
 }
 
 // keepOldTables puts the stored tables into the next manifest, with their files as
@@ -90,8 +97,7 @@ func (d *directory) keepOldTables() (names []string) {
 	for _, e := range d.run.old.manifest.Tables {
 		for _, file := range e.Files {
 			name := d.nameAsPart(e.Name, file)
-			number, _ := manifest.PartNumber(name)
-			e.AddPart(number)
+			d.addFile(&e, name)
 			names = append(names, name)
 		}
 		e.Files = nil
@@ -168,7 +174,16 @@ func (d *directory) checkWayIsClear(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	added := d.run.added
+	added := slices.Clone(d.run.added)
+	for _, series := range d.run.reserved {
+		err := eachInSeries(ctx, d.store, series, func(found ObjectInfo) error {
+			added = append(added, found.Name)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
 	if leftOver := d.run.old.pending; leftOver != nil {
 		added = leftOver.Outside(added)
 	}

@@ -74,21 +74,16 @@ func (d *directory) createFile(ctx context.Context, tableName, name string) (Upl
 	if err != nil {
 		return nil, err
 	}
-	// A run that fails ends ctx, and leaves its writers open.
-	stopWatching := context.AfterFunc(ctx, func() { _ = up.Close() })
-	return stagedUpload{up, stopWatching}, nil
+	d.run.eager = append(d.run.eager, up)
+	return eagerUpload{up}, nil
 }
 
-// stagedUpload is a file in the staged folder, which need not wait to be committed there.
-type stagedUpload struct {
-	Upload
-	stopWatching func() bool
-}
+// eagerUpload is a file that is committed as soon as it is finished.
+type eagerUpload struct{ Upload }
 
-func (u stagedUpload) Finish() error {
-	if !u.stopWatching() {
-		return context.Canceled
+func (u eagerUpload) Finish() error {
+	if err := u.Upload.Finish(); err != nil {
+		return err
 	}
-	defer u.Close()
 	return u.Commit()
 }

@@ -2,10 +2,12 @@ package spark
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/sink"
@@ -118,15 +121,14 @@ func compile(text string) *plan.Plan {
 	return must(plan.Compile(must(spec.Read("spec", []byte("{"+text+"}"), "")), plan.Hooks{}))
 }
 
+func (tr trial) fileFormat() table.Format { return cmp.Or[table.Format](tr.format, text.NDJSON{}) }
+
 func (tr trial) job(t *testing.T, dir string, rejects io.Writer) Job {
 	noSettings := func(context.Context) ([]byte, error) { return []byte("{}"), nil }
-	job := Job{Settings: noSettings, SplitSize: tr.splitSize, IfExists: tr.ifExists, Setup: Setup{
+	job := Job{Settings: noSettings, SplitSize: tr.splitSize, Setup: Setup{
 		Plan: compile(tr.spec), Source: source.Options{Formats: must(csv.Formats(csv.Options{}))},
-		Store: sink.Local(dir), Format: tr.format,
+		Output: parts.Of(sink.Parts(sink.Local(dir), tr.fileFormat(), tr.ifExists)),
 	}}
-	if job.Format == nil {
-		job.Format = text.NDJSON{}
-	}
 	for file := range slices.Chunk(tr.files, 2) {
 		job.Objects = append(job.Objects, must(job.Source.List(t.Context(), file[0]))...)
 	}
@@ -144,7 +146,7 @@ func (tr trial) alone(t *testing.T) outcome {
 	for _, o := range job.Objects {
 		inputs = append(inputs, must(job.Source.Input(o)))
 	}
-	report, err := engine.Run(t.Context(), engine.NewDataset(job.Plan), inputs, sink.Dir(job.Store, job.Format, sink.Fail), job.Options)
+	report, err := engine.Run(t.Context(), engine.NewDataset(job.Plan), inputs, sink.Dir(sink.Local("alone"), tr.fileFormat(), tr.ifExists), job.Options)
 	return collect(t, "alone", report, rejects.String(), err)
 }
 
@@ -180,6 +182,9 @@ func collect(t *testing.T, dir string, report *table.Report, rejects string, err
 	o := outcome{Report: *report, Rejects: rejects, Rows: map[string]string{}}
 	for _, entry := range manifest.Tables {
 		o.Tables = append(o.Tables, entry.Table)
+		if entry.Files == nil {
+			entry.Files = must(fs.Glob(os.DirFS(dir), entry.Name+"/part-*"))
+		}
 		for _, name := range entry.Files {
 			o.Rows[entry.Name] += string(must(os.ReadFile(filepath.Join(dir, name))))
 		}

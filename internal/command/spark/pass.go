@@ -51,6 +51,7 @@ func (d *driver) encodeShared(ctx context.Context, s shared) ([]byte, error) {
 	}
 	s.Settings = settings
 	s.TakesRejects = d.Options.Rejects != nil
+	s.Guarded = d.guarded
 	s.Options = d.Options
 	// These describe the driver's machine, and not a task's.
 	s.Options.Threads = 0

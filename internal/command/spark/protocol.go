@@ -20,6 +20,7 @@ type pass string
 const (
 	summarizing     pass = "profile"
 	findingOverlaps pass = "find spellings that overlap"
+	sifting         pass = "find values that drift"
 	writing         pass = "write"
 )
 
@@ -32,16 +33,21 @@ type shared struct {
 	TakesRejects bool
 	// Whole is the profile of all splits, after the first pass.
 	Whole *profile.Snapshot `json:",omitzero"`
+	// Guarded has the tables that were stored when the run began, if the reading depends on them.
+	Guarded []storedTable `json:",omitzero"`
+	// Stored has those that the layout builds on, and Samples what their sieves are offered.
+	Stored  []storedTable `json:",omitzero"`
+	Samples samples       `json:",omitzero"`
+	// Order is what the destination has to tell the writers of its parts.
+	Order jsontext.Value `json:",omitzero"`
 }
 
 // request is the second line that a task reads.
 type request struct {
 	// Index counts the tasks of the pass.
 	Index int
-	// FileNumber is the number in the names of the task's part files.
-	FileNumber int
-	Split      split
-	Part       part `json:",omitzero"`
+	Split split
+	Part  part `json:",omitzero"`
 }
 
 // part is what the first pass has shown of one split's place in the whole.
@@ -63,6 +69,7 @@ type answer struct {
 	Lines int64 `json:",omitzero"`
 	// Overlaps has the indexes of the nodes of the whole that overlap in this split.
 	Overlaps []int    `json:",omitzero"`
+	Samples  samples  `json:",omitzero"`
 	Written  *written `json:",omitzero"`
 }
 
@@ -81,6 +88,8 @@ type summary struct {
 type written struct {
 	Rows  int64
 	Tally *report.Tally
+	// Receipt tells the destination of the files.
+	Receipt jsontext.Value
 	// Rejects holds the split's lines of the rejects file, compressed.
 	Rejects []byte `json:",omitzero"`
 }

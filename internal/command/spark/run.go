@@ -11,7 +11,9 @@
 //     merges these into the profile of the whole, and checks that.
 //  2. If the whole has several spellings of a name, the tasks that have seen them
 //     read again and look for overlaps. Most runs skip this pass.
-//  3. Each task reads again, lays out the profile of the whole, and writes its
+//  3. If a stored column may not take all new values, the tasks read again and
+//     sample those. Most runs skip this pass too.
+//  4. Each task reads again, lays out the profile of the whole, and writes its
 //     rows as part files. All tasks get the same layout, since they lay out the
 //     same profile. The driver then commits the directory.
 //
@@ -28,9 +30,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/internal/pipeline/engine"
-	"github.com/unnest/unnest/sink"
+	"github.com/unnest/unnest/internal/pipeline/layout"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
@@ -58,8 +59,7 @@ type Job struct {
 	// called before each pass, so that keys in it are fresh.
 	Settings func(context.Context) ([]byte, error)
 	// Objects are the inputs, at least one.
-	Objects  []source.Object
-	IfExists sink.IfExists
+	Objects []source.Object
 	// Options applies to each task, which picks its own threads and temporary folder.
 	Options   engine.Options
 	SplitSize int64
@@ -67,6 +67,8 @@ type Job struct {
 	Started func()
 	// Read, if set, is called with the size of each split that the first pass has read.
 	Read func(bytes int64)
+	// Locked, if set, is called once Output is locked. It may advance the checkpoint.
+	Locked func(context.Context) error
 }
 
 // driver is the state of one run.
@@ -75,6 +77,8 @@ type driver struct {
 	cluster Cluster
 	splits  []split
 	whole   *whole
+	// guarded is as in [shared].
+	guarded []storedTable
 }
 
 // Run does the job on the cluster, which it starts once the job looks sound.
@@ -84,9 +88,12 @@ func Run(ctx context.Context, cluster Cluster, job Job) (_ *table.Report, err er
 	if err != nil {
 		return nil, err
 	}
-	dir := parts.Of(sink.Parts(job.Store, job.Format, job.IfExists))
+	dir := job.Output
 	defer func() { err = cmp.Or(err, dir.Close()) }()
 	if err := dir.Open(ctx, d.Options.Table); err != nil {
+		return nil, err
+	}
+	if err := d.consult(ctx); err != nil {
 		return nil, err
 	}
 	// No task may still be writing when the directory takes its parts back.
@@ -109,7 +116,7 @@ func Run(ctx context.Context, cluster Cluster, job Job) (_ *table.Report, err er
 	if err := d.findOverlaps(ctx); err != nil {
 		return nil, err
 	}
-	if err := d.write(ctx, dir); err != nil {
+	if err := d.write(ctx); err != nil {
 		return nil, err
 	}
 	return d.whole.report(), dir.Commit(ctx)
@@ -118,10 +125,11 @@ func Run(ctx context.Context, cluster Cluster, job Job) (_ *table.Report, err er
 // prepare checks the job and settles its options, since all tasks must use the
 // same table name and the same time.
 func (d *driver) prepare() (*splitter, error) {
-	if d.IfExists >= sink.Append {
-		return nil, table.Usagef("--if-exists %s needs a database; a run on Spark takes fail or replace", d.IfExists)
+	limits := d.Output.Limits()
+	if limits.Merges {
+		return nil, table.Usagef("--if-exists merge needs one machine; a run on Spark takes fail, replace or append")
 	}
-	if err := engine.CheckDestination(d.Plan, table.Limits{ManyTables: true}); err != nil {
+	if err := engine.CheckDestination(d.Plan, limits); err != nil {
 		return nil, err
 	}
 	first, err := d.Source.Input(d.Objects[0])
@@ -157,6 +165,18 @@ func (d *driver) prepare() (*splitter, error) {
 func isDirectory(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// consult refuses a job that does not suit the stored tables, and keeps those if the tasks need them to read.
+func (d *driver) consult(ctx context.Context) error {
+	stored, err := d.Output.Stored(ctx)
+	if err != nil {
+		return err
+	}
+	if layout.NeedsGuards(d.Plan) {
+		d.guarded = packTables(stored.Tables)
+	}
+	return layout.CheckPartitions(d.Plan, stored.Tables)
 }
 
 // summarize is the first pass. It also learns on which line each split starts.
@@ -201,27 +221,44 @@ func (d *driver) findOverlaps(ctx context.Context) error {
 }
 
 // write is the last pass.
-func (d *driver) write(ctx context.Context, dir parts.Directory) error {
-	tables, err := d.whole.layOut(dir.Limits())
+func (d *driver) write(ctx context.Context) error {
+	stored, err := d.Output.Lock(ctx)
 	if err != nil {
 		return err
 	}
-	firstNumber, err := dir.Reserve(ctx, tables, len(d.splits))
+	if d.Locked != nil {
+		if err := d.Locked(ctx); err != nil {
+			return err
+		}
+	}
+	sampled, err := d.sift(ctx, stored)
 	if err != nil {
 		return err
 	}
+	tables, err := d.whole.layOut(d.Output.Limits(), stored, sampled.replay())
+	if err != nil {
+		return err
+	}
+	order, err := d.Output.Reserve(ctx, tables, len(d.splits))
+	if err != nil {
+		return err
+	}
+	pass := shared{Pass: writing, Whole: d.whole.snapshot(), Stored: packTables(stored), Samples: sampled, Order: order}
 	requests := make([]request, len(d.splits))
 	for i, s := range d.splits {
-		requests[i] = request{FileNumber: firstNumber + i, Split: s, Part: d.whole.part(i)}
+		requests[i] = request{Split: s, Part: d.whole.part(i)}
 	}
 	var writtenRows, totalRows int64
 	for _, t := range tables {
 		totalRows += t.Rows
 	}
 	rejects := s2.NewReader(nil)
-	return d.runPass(ctx, shared{Pass: writing, Whole: d.whole.snapshot()}, requests, func(a *answer) error {
+	return d.runPass(ctx, pass, requests, func(a *answer) error {
 		if a.Fault != nil {
 			return a.Fault.err()
+		}
+		if err := d.Output.Accept(a.Written.Receipt); err != nil {
+			return err
 		}
 		d.whole.tally.Add(a.Written.Tally)
 		writtenRows += a.Written.Rows

@@ -44,7 +44,7 @@ func FuzzSnapshot(f *testing.F) {
 		}
 		equal(t, again.snapshot(), whole.snapshot())
 		whole.partsWithSpellings()
-		if tables, err := whole.layOut(table.Limits{}); err == nil {
+		if tables, err := whole.layOut(table.Limits{}, nil, nil); err == nil {
 			equal(t, len(whole.report().Tables), len(tables))
 		}
 	})

@@ -21,9 +21,7 @@ import (
 	"github.com/unnest/unnest/internal/pipeline/layout"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/s3"
-	"github.com/unnest/unnest/sink"
 	"github.com/unnest/unnest/source"
-	"github.com/unnest/unnest/table"
 )
 
 // errChanged is the fault of a split that is not what an earlier pass found.
@@ -33,8 +31,8 @@ var errChanged = errors.New("the input changed during the run")
 type Setup struct {
 	Plan   *plan.Plan
 	Source source.Options
-	Store  sink.Store
-	Format table.Format
+	// Output is not open. A task only asks it for its limits and for a part.
+	Output parts.Directory
 }
 
 // task is the work on one split in one pass.
@@ -65,6 +63,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, setUp func(settings
 
 	var err error
 	t.Setup, err = setUp(t.shared.Settings)
+	if err == nil {
+		err = t.shared.Options.Heed(t.Plan, t.Output.Limits(), unpackTables(t.shared.Guarded))
+	}
 	if err == nil {
 		err = t.run(ctx)
 	}
@@ -123,6 +124,8 @@ func (t *task) run(ctx context.Context) error {
 		}
 	case findingOverlaps:
 		t.answer.Overlaps, err = t.findOverlaps(ctx, inputs)
+	case sifting:
+		t.answer.Samples, err = t.sift(ctx, inputs)
 	case writing:
 		t.answer.Written, err = t.write(ctx, inputs)
 	}
@@ -181,8 +184,10 @@ func (t *task) findOverlaps(ctx context.Context, inputs []source.Input) ([]int, 
 
 // write writes the split as part files, in the layout of the whole.
 func (t *task) write(ctx context.Context, inputs []source.Input) (_ *written, err error) {
-	dir := parts.Of(sink.Parts(t.Store, t.Format, sink.Fail))
-	out := dir.Part(t.request.FileNumber)
+	out, err := t.Output.Part(t.shared.Order, t.request.Index)
+	if err != nil {
+		return nil, err
+	}
 	defer func() { err = errors.Join(err, out.Close()) }()
 	if err := out.Open(ctx, t.shared.Options.Table); err != nil {
 		return nil, err
@@ -195,8 +200,8 @@ func (t *task) write(ctx context.Context, inputs []source.Input) (_ *written, er
 		return nil, err
 	}
 
-	// The whole has its overlaps marked already, so the layout needs no look at the rows.
-	l, err := layout.New(d.Profile, out.Limits(), nil, nil)
+	// The whole has its overlaps marked and its samples taken, so the layout needs no look at the rows.
+	l, err := layout.New(d.Profile, t.Output.Limits(), unpackTables(t.shared.Stored), t.shared.Samples.replay())
 	if err != nil {
 		return nil, err
 	}
@@ -205,8 +210,11 @@ func (t *task) write(ctx context.Context, inputs []source.Input) (_ *written, er
 	var rows int64
 	for i, mapping := range l.Mappings {
 		l.Tables[i].Rows = d.Rows(mapping.Source)
-		l.Tables[i].LastID = t.request.Part.RowsBefore[i]
+		l.Tables[i].LastID += t.request.Part.RowsBefore[i]
 		rows += l.Tables[i].Rows
+	}
+	if err := d.Group(ctx, l); err != nil {
+		return nil, err
 	}
 	tally, err := d.Write(ctx, l, out, nil)
 	if err != nil {
@@ -215,5 +223,6 @@ func (t *task) write(ctx context.Context, inputs []source.Input) (_ *written, er
 	if err := rejects.Close(); err != nil {
 		return nil, err
 	}
-	return &written{Rows: rows, Tally: tally, Rejects: compressed.Bytes()}, nil
+	receipt, err := out.Receipt()
+	return &written{Rows: rows, Tally: tally, Receipt: receipt, Rejects: compressed.Bytes()}, err
 }

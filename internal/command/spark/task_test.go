@@ -13,8 +13,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/internal/testkit/testenv"
 	"github.com/unnest/unnest/s3"
+	"github.com/unnest/unnest/sink"
+	"github.com/unnest/unnest/sink/text"
 	"github.com/unnest/unnest/source"
 )
 
@@ -74,7 +77,7 @@ func TestS3FailuresThatMayPassAreLeftToSpark(t *testing.T) {
 			job := trial{}.job(t, "", io.Discard)
 			job.Source.Stores = map[string]source.Store{s3.Scheme: client}
 			job.Objects = must(job.Source.List(t.Context(), root+"in.ndjson"))
-			job.Store = must(client.Prefix(root + "out/"))
+			job.Output = parts.Of(sink.Parts(must(client.Prefix(root+"out/")), text.NDJSON{}, sink.Fail))
 			job.Started = func() { broken.Store(true) }
 
 			retried := false

@@ -110,7 +110,7 @@ func (w *whole) markOverlaps(nodes []int) {
 
 // layOut checks the whole input and decides the tables. It works from the
 // snapshot, as the tasks will, so that they all get this same layout.
-func (w *whole) layOut(limits table.Limits) ([]table.Table, error) {
+func (w *whole) layOut(limits table.Limits, stored []table.Table, sift layout.Sift) ([]table.Table, error) {
 	var firstReject engine.Reject
 	if w.firstReject != nil {
 		firstReject = *w.firstReject
@@ -121,7 +121,7 @@ func (w *whole) layOut(limits table.Limits) ([]table.Table, error) {
 	if err := adopt(w.profile, w.snapshot()); err != nil {
 		return nil, err
 	}
-	l, err := layout.New(w.profile, limits, nil, nil)
+	l, err := layout.New(w.profile, limits, stored, sift)
 	if err != nil {
 		return nil, err
 	}

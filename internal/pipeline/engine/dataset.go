@@ -101,7 +101,7 @@ func (d *Dataset) LayOut(ctx context.Context, limits table.Limits, stored []tabl
 		return nil, err
 	}
 	d.stored = stored
-	sift := func(t *profile.Table, sieves []*drift.Sieve) error { return d.sift(ctx, t, sieves) }
+	sift := func(t *profile.Table, sieves []*drift.Sieve) error { return d.Sift(ctx, t, sieves) }
 	l, err := layout.New(d.Profile, limits, stored, sift)
 	if err != nil {
 		return nil, err

@@ -95,11 +95,11 @@ func (o *Options) Consult(ctx context.Context, p *plan.Plan, sink table.Sink) er
 	if err != nil {
 		return err
 	}
-	return o.heed(p, sink.Limits(), stored.Tables)
+	return o.Heed(p, sink.Limits(), stored.Tables)
 }
 
-// heed is [Options.Consult] for a run that has the stored tables already.
-func (o *Options) heed(p *plan.Plan, limits table.Limits, stored []table.Table) error {
+// Heed is [Options.Consult] for a run that has the stored tables already.
+func (o *Options) Heed(p *plan.Plan, limits table.Limits, stored []table.Table) error {
 	if err := layout.CheckPartitions(p, stored); err != nil {
 		return err
 	}

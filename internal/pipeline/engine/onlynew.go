@@ -47,7 +47,7 @@ func attemptOnlyNew(ctx context.Context, d *Dataset, inputs []source.Input, sink
 	if err != nil {
 		return nil, err
 	}
-	if err := o.heed(d.plan, sink.Limits(), stored.Tables); err != nil {
+	if err := o.Heed(d.plan, sink.Limits(), stored.Tables); err != nil {
 		return nil, err
 	}
 	var selection *onlynew.Selection

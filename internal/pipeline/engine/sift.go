@@ -13,8 +13,8 @@ import (
 
 const noSieve = -1
 
-// sift reads the rows of t back, and offers each sieve the cells of its slots.
-func (d *Dataset) sift(ctx context.Context, t *profile.Table, sieves []*drift.Sieve) error {
+// Sift reads the rows of t back, and offers each sieve the cells of its slots.
+func (d *Dataset) Sift(ctx context.Context, t *profile.Table, sieves []*drift.Sieve) error {
 	sieveOfSlot := slices.Repeat([]int32{noSieve}, t.Slots)
 	for i, sieve := range sieves {
 		for _, slot := range sieve.Slots {
