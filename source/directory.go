@@ -2,13 +2,11 @@ package source
 
 import (
 	"context"
-	"encoding/hex"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -55,9 +53,7 @@ func (d directory) choose(ctx context.Context, files []Object) (listing, error) 
 	if slices.ContainsFunc(found.objects, func(file Object) bool { return !d.isOtherKind(file) }) {
 		found.passOver("other_files", "files that are not data", d.isOtherKind)
 	}
-	for i, file := range found.objects {
-		found.objects[i].Partition = partitionOf(d.key(file))
-	}
+	d.setPartitions(ctx, found.objects)
 	return found, ctx.Err()
 }
 
@@ -149,40 +145,6 @@ func (d directory) isOtherKind(file Object) bool {
 	// A glob such as *.{json,js} asks for the extensions that it spells out.
 	words := strings.FieldsFunc(strings.ToLower(path.Base(d.pattern)), func(r rune) bool { return strings.ContainsRune(".{,}", r) })
 	return !slices.Contains(words, extension[1:])
-}
-
-// nullFolderValue is how Hive spells null in the name of a folder.
-const nullFolderValue = "__HIVE_DEFAULT_PARTITION__"
-
-// partitionOf returns the NAME=VALUE folders in the key of a file.
-func partitionOf(key string) []Folder {
-	var partition []Folder
-	for folder := range strings.SplitSeq(path.Dir(key), "/") {
-		name, value, found := strings.Cut(folder, "=")
-		if !found || name == "" {
-			continue
-		}
-		if value == nullFolderValue {
-			value = ""
-		}
-		partition = append(partition, Folder{Name: unescapeFolder(name), Value: unescapeFolder(value)})
-	}
-	return partition
-}
-
-var folderEscape = lazyRegexp(`%[[:xdigit:]]{2}`)
-
-// unescapeFolder undoes %XX. As in Hive, and unlike in a URL, any other percent
-// sign stands for itself.
-func unescapeFolder(text string) string {
-	plain := folderEscape().ReplaceAllStringFunc(text, func(escape string) string {
-		decoded, _ := hex.DecodeString(escape[1:]) // The expression has checked the digits.
-		return string(decoded)
-	})
-	if !utf8.ValidString(plain) {
-		return text // These were no escapes, as in "100%beef".
-	}
-	return plain
 }
 
 // lazyRegexp compiles an expression on first use, which keeps the cost out of

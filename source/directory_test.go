@@ -75,10 +75,10 @@ func TestPartitionFolders(t *testing.T) {
 		"top=0/a.json":                              nil,
 		"top=0/x=1.json":                            nil,
 		"top=0/=1/a.json":                           nil,
-		"top=0/day=2031-01-01/raw/h=07/a.json":      {{"day", "2031-01-01"}, {"h", "07"}},
-		"top=0/k%3A=a%2Fb%3Dc %25%C3%A9+/a.json":    {{"k:", "a/b=c %é+"}},
-		"top=0/_k=5%/j=100%beef/e=a=b/a.json":       {{"_k", "5%"}, {"j", "100%beef"}, {"e", "a=b"}},
-		"top=0/k=__HIVE_DEFAULT_PARTITION__/a.json": {{"k", ""}},
+		"top=0/day=2031-01-01/raw/h=07/a.json":      {{Name: "day", Value: "2031-01-01"}, {Name: "h", Value: "07"}},
+		"top=0/k%3A=a%2Fb%3Dc %25%C3%A9+/a.json":    {{Name: "k:", Value: "a/b=c %é+"}},
+		"top=0/_k=5%/j=100%beef/e=a=b/a.json":       {{Name: "_k", Value: "5%"}, {Name: "j", Value: "100%beef"}, {Name: "e", Value: "a=b"}},
+		"top=0/k=__HIVE_DEFAULT_PARTITION__/a.json": {{Name: "k", Value: ""}},
 	}
 	files := slices.Sorted(maps.Keys(partitions))
 	inBothPlaces(t, files, func(t *testing.T, list lister) {

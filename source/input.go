@@ -64,6 +64,10 @@ type Folder struct {
 	// Name and Value are unescaped. Value is empty for null, and is otherwise
 	// typed as a cell of CSV would be.
 	Name, Value string
+	// IsText is set where Value is known to be text, even if it is empty or looks like a number.
+	IsText bool `json:",omitzero"`
+	// WholeIn names the member in which records have the value, where Value may be shortened.
+	WholeIn string `json:",omitzero"`
 }
 
 // Blocks cuts an input into blocks.

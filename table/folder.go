@@ -11,6 +11,9 @@ import (
 // NullFolder is Hive's word for null in the name of a folder.
 const NullFolder = "__HIVE_DEFAULT_PARTITION__"
 
+// ShortenedMark stands between the start of a value that is too long for a folder, and its hash.
+const ShortenedMark = "~"
+
 // maxFolderBytes is the longest name that common file systems take.
 const maxFolderBytes = 255
 
@@ -79,5 +82,5 @@ func shortenFolder(name string) string {
 		return name
 	}
 	hash := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s~%x", strings.ToValidUTF8(name[:maxFolderBytes/2], ""), hash[:8])
+	return fmt.Sprintf("%s%s%x", strings.ToValidUTF8(name[:maxFolderBytes/2], ""), ShortenedMark, hash[:8])
 }

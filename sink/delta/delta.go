@@ -89,6 +89,7 @@ func (l *lake) Limits() table.Limits {
 	limits.Name = "Delta Lake"
 	limits.Checkpoints = true
 	limits.Partitions = true
+	limits.PartitionsInLog = true
 	limits.Merges = l.mode == sink.Merge
 	limits.Replaces = l.mode == sink.Replace
 	return limits

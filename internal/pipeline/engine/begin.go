@@ -15,7 +15,7 @@ func (d *Dataset) begin(ctx context.Context, l *layout.Layout, sink table.Sink) 
 	for {
 		err := sink.Begin(ctx, l.Tables)
 		refused, ok := errors.AsType[*table.RefusedError](err)
-		if !ok || d.groups != nil {
+		if !ok {
 			return err
 		}
 		known := d.stored

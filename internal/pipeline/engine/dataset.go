@@ -35,6 +35,8 @@ type Dataset struct {
 	stored []table.Table
 	// groups has the rows of each partitioned table of that layout, by its index. It is nil if there is none.
 	groups []*groups
+	// rowsAreGone is set once those have taken the place of the kept rows.
+	rowsAreGone bool
 }
 
 // NewDataset returns an empty dataset for the records of a plan.
@@ -76,6 +78,7 @@ func (d *Dataset) reset() {
 	}
 	d.failed = false
 	d.groups = nil
+	d.rowsAreGone = false
 	d.kept.rejects = d.kept.rejects[:0]
 	// Rows get a quarter of the memory. The rest is for sources, sinks and a large record.
 	d.kept.store.Reset(o.Memory/4, o.TempDir)
@@ -92,9 +95,9 @@ func (d *Dataset) Check(limits table.Limits) error {
 
 // LayOut is the second step. It decides the tables for a destination with those
 // limits, which holds the stored tables. It also groups the rows of partitioned
-// tables, after which it cannot be called again.
+// tables; see [Dataset.Group].
 func (d *Dataset) LayOut(ctx context.Context, limits table.Limits, stored []table.Table) (*layout.Layout, error) {
-	if d.groups != nil {
+	if d.rowsAreGone {
 		return nil, errors.New("rows that have been partitioned cannot be laid out again")
 	}
 	if err := d.FindOverlaps(ctx); err != nil {

@@ -49,12 +49,14 @@ type marks struct {
 const markSize = 2
 
 // Group finds the partitions of the tables in l that have any, and enters them there.
-// It gives up the kept rows of those tables, so d cannot be laid out again.
+// It gives up the kept rows of those tables, so that d cannot be laid out again, unless
+// l has a change that the sink may refuse.
 func (d *Dataset) Group(ctx context.Context, l *layout.Layout) error {
 	isPartitioned := func(t table.Table) bool { return len(t.PartitionBy) > 0 }
 	if !slices.ContainsFunc(l.Tables, isPartitioned) {
 		return nil
 	}
+	d.rowsAreGone = !slices.ContainsFunc(l.Tables, mayBeRefused)
 	d.kept.store.Recycle()
 	d.groups = make([]*groups, len(l.Tables))
 	var set partition.Set
@@ -72,6 +74,11 @@ func (d *Dataset) Group(ctx context.Context, l *layout.Layout) error {
 		}
 	}
 	return nil
+}
+
+// mayBeRefused reports whether a table has a change that can give a [table.RefusedError].
+func mayBeRefused(t table.Table) bool {
+	return slices.ContainsFunc(t.Changes, func(c table.Change) bool { return c.Kind == table.ChangeType || c.Kind == table.DropColumn })
 }
 
 func (d *Dataset) groupTable(ctx context.Context, l *layout.Layout, index int, set *partition.Set) error {
@@ -133,8 +140,10 @@ type grouper struct {
 func (g *grouper) prepare(b batch) (err error) {
 	store := &g.writing.dataset.kept.store
 	rows := g.writing.rewrite(g.index, b)
-	for _, s := range b.segments {
-		store.Release(s.Ref)
+	if g.writing.dataset.rowsAreGone {
+		for _, s := range b.segments {
+			store.Release(s.Ref)
+		}
 	}
 	if g.valuesInSlot != nil {
 		countValues(g.valuesInSlot, rows)

@@ -243,6 +243,8 @@ func (b *builder) fitToPartition(t *draft, c *column) error {
 	c.chosen = table.Type{}
 	stored := c.storedType()
 	switch {
+	case stored.Kind != 0 && !suitsPartitions(stored.Kind):
+		return table.Usagef("table %s is partitioned by column %s, which is %s; unnest writes only partitions of bool, int64, date or string", t.name, c.name, stored)
 	case c.declared != nil && !suitsPartitions(c.declared.Type.Kind):
 		return table.Usagef("partition column %s is declared %s, but must be bool, int64, date or string; a time needs NAME=COLUMN:UNIT in option `partition_by`",
 			c.name, c.declared.Type)

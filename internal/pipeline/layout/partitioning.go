@@ -114,7 +114,7 @@ func (l *Layout) reviewValues(t *table.Table, m *Partitioning, i int) {
 		switch {
 		case m.needsText(name, value):
 			m.addText(t, i)
-			note("partition_text", "some readers get back changed, so that "+t.PartitionBy[i].Text+" has it too", p)
+			note("partition_text", "has a value that some readers would change, kept in "+t.PartitionBy[i].Text+" too", p)
 		case m.inLog || value.Tag != table.TagText:
 		case len(value.Text) == 0:
 			note("partition_empty", "is empty text, whose folder Spark cannot read (option `replace_empty_strings` makes it null)", p)
@@ -137,9 +137,10 @@ func (m *Partitioning) needsText(name string, value table.Cell) bool {
 		return false
 	case string(value.Text) == table.NullFolder:
 		return true
-	case m.inLog:
-		return len(value.Text) == 0 // The protocol of Delta takes this for null.
+	case len(value.Text) == 0:
+		return m.inLog // The protocol of Delta takes this for null.
 	default:
+		// Polars goes by the names of the folders even in Delta.
 		return !table.FitsFolder(name, value)
 	}
 }

@@ -2,6 +2,7 @@ package shred
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/unnest/unnest/internal/data/jq"
@@ -32,12 +33,17 @@ type folder struct {
 	key []byte
 	// text is the value as conditions compare it, and json is the same as JSON.
 	text, json []byte
+	// isText and wholeIn are as in [source.Folder].
+	isText  bool
+	wholeIn string
 }
 
 func newFolder(f source.Folder) folder {
 	text := validText(f.Value)
 	var json []byte
 	switch {
+	case f.IsText:
+		json = scan.AppendQuoted(nil, text)
 	case len(text) == 0:
 		text = []byte("null")
 		json = bytes.Clone(text)
@@ -46,7 +52,7 @@ func newFolder(f source.Folder) folder {
 	default:
 		json = scan.AppendQuoted(nil, text)
 	}
-	return folder{key: scan.Terminate(validText(f.Name)), text: text, json: scan.Terminate(json)}
+	return folder{key: scan.Terminate(validText(f.Name)), text: text, json: scan.Terminate(json), isText: f.IsText, wholeIn: f.WholeIn}
 }
 
 func (f *folder) isNull() bool { return string(f.json) == "null" }
@@ -138,7 +144,7 @@ func (a *additions) folderAt(path jq.Path) *folder {
 func (a *additions) addFolders(root *node, pos int, serialBefore uint64) bool {
 	p := a.parser
 	for i := range a.folders {
-		f := &a.folders[i]
+		f := a.wholeFolder(&a.folders[i], pos)
 		n := p.nodes.member(root, f.key)
 		switch {
 		case n == nil:
@@ -157,6 +163,26 @@ func (a *additions) addFolders(root *node, pos int, serialBefore uint64) bool {
 	return true
 }
 
+// wholeFolder returns f with the value that the record at pos has for it, if that of f is shortened.
+func (a *additions) wholeFolder(f *folder, pos int) *folder {
+	if f.wholeIn == "" || a.chunk.Chunk == nil {
+		return f
+	}
+	whole := f
+	findInRecord(a.parser, pos, jq.Path{{Key: f.wholeIn}}, func(text []byte, isNull bool) bool {
+		if !isNull {
+			whole = new(newFolder(source.Folder{Name: string(f.key), Value: string(text), IsText: true}))
+		}
+		return true
+	})
+	return whole
+}
+
+// needsRecords reports whether the folders must look at a member of each record.
+func (a *additions) needsRecords(key string) bool {
+	return slices.ContainsFunc(a.folders, func(f folder) bool { return string(f.key) == key || f.wholeIn != "" && f.wholeIn == key })
+}
+
 // recordHas reports whether the record at pos has the folder's member, with the same value.
 func (a *additions) recordHas(f *folder, pos int) bool {
 	if a.chunk.Chunk == nil {
@@ -166,12 +192,15 @@ func (a *additions) recordHas(f *folder, pos int) bool {
 	return findInRecord(a.parser, pos, jq.Path{{Key: string(f.key)}}, same)
 }
 
-// addFolder parses a folder's value as a cell of CSV, whatever the input's format.
+// addFolder parses a folder's value as a cell of CSV, whatever the input's format,
+// unless it is known to be text.
 func (a *additions) addFolder(n *node, f *folder, pos int) bool {
 	p := a.parser
 	times := p.out.times
-	p.out.times = a.plan.Times
-	p.out.inFolder = true
+	if !f.isText {
+		p.out.times = a.plan.Times
+		p.out.inFolder = true
+	}
 	ok := p.inText(scan.Of(f.json), len(f.json), pos, func() bool { return p.value(n, 0) != scan.Refused })
 	p.out.times = times
 	p.out.inFolder = false

@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/unnest/unnest/internal/data/columnar"
-	"github.com/unnest/unnest/internal/data/jq"
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/scan"
@@ -116,7 +115,7 @@ func (r *columnReader) findNodes(sources []columnar.Column) bool {
 		return false
 	}
 	for _, from := range sources {
-		if r.builder.records.additions.folderAt(jq.Path{{Key: from.Path[0]}}) != nil {
+		if r.builder.records.additions.needsRecords(from.Path[0]) {
 			return false // The two must be compared record by record.
 		}
 		n := r.findNode(root, from.Path)
