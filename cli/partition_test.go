@@ -111,7 +111,7 @@ func TestSeriesOfPartitionedLoads(t *testing.T) {
 				{in: `{"n":1,"k":null,"l":[1]}`},
 				{in: `{"n":2,"k":7}`},
 				{in: `{"n":3}`},
-				{in: `{"n":4,"k":7.50} {"n":5,"k":true}`, says: "are string: t.k (for 7.50)"},
+				{in: `{"n":4,"k":7.50} {"n":5,"k":true}`, says: "are string: k (for 7.50)"},
 				{in: `{"n":6,"k":7}`, args: "--type k=int64", status: 2, says: "cannot be declared int64"},
 			},
 			folders: "t/k=7 t/k=7.50 t/k=NULL t/k=true t__l/k=NULL",

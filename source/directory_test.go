@@ -85,14 +85,14 @@ func TestPartitionFolders(t *testing.T) {
 		for _, name := range []string{"top=0", "top=0/", "top=0/*", "top=0/**", "top=0/**/*.json"} {
 			for i, in := range expectNames(t, list, name, files...) {
 				if want := partitions[files[i]]; !reflect.DeepEqual(in.Partition, want) {
-					t.Errorf("%s in %s: got %q, want %q", in.Name, name, in.Partition, want)
+					t.Errorf("%s in %s: got %+v, want %+v", in.Name, name, in.Partition, want)
 				}
 			}
 		}
 		const file = "top=0/day=2031-01-01/raw/h=07/a.json"
 		for name, want := range map[string]int{file: 0, "top=0/day=2031-01-01": 1, "top=0/day=2031-*/raw": 2, "*/day=*": 3} {
 			if got := expectNames(t, list, name, file)[0].Partition; len(got) != want {
-				t.Errorf("%s: got %q", name, got)
+				t.Errorf("%s: got %+v", name, got)
 			}
 		}
 	})
