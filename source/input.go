@@ -56,6 +56,9 @@ type Input struct {
 
 	// Blocks opens records in any other form.
 	Blocks func(ctx context.Context) (Blocks, error)
+	// Resume, if set, lets a run that loads only what is new go on from a checkpoint.
+	// It is for an input without a File.
+	Resume func(stored table.Stored) Rest
 }
 
 // Folder is a folder whose name holds a column and its value, as Hive and Spark

@@ -132,7 +132,7 @@ func (s stillThere) Lock(ctx context.Context) ([]table.Table, error) {
 func (d *Dataset) readNew(ctx context.Context, inputs []source.Input, stored table.Stored, o Options) (*onlynew.Selection, error) {
 	var files, standIns []source.Input
 	for _, in := range inputs {
-		if in.File == nil {
+		if in.File == nil && in.Resume == nil {
 			standIns = append(standIns, in)
 		} else {
 			files = append(files, in)

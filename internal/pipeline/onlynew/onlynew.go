@@ -45,6 +45,8 @@ type Selection struct {
 	notes   []table.Note
 	// files are the inputs that their size and version do not show to be known.
 	files []*file
+	// rests are those of the inputs that keep their own positions.
+	rests []source.Rest
 	// listed has the key of every input, with its file or, if it is known, with nil.
 	listed map[string]*file
 }
@@ -78,7 +80,7 @@ func Select(ctx context.Context, inputs []source.Input, stored table.Stored, o O
 		note := table.Listed("tables_dropped", "tables that have been dropped get no rows of known inputs", stored.Dropped...)
 		s.notes = append(s.notes, note.WithAdvice("to load those again, drop the other tables too"))
 	}
-	if err := s.passOverKnown(inputs); err != nil {
+	if err := s.passOverKnown(s.resumeOthers(inputs, stored)); err != nil {
 		return nil, err
 	}
 	if err := s.findMatches(ctx); err != nil {
@@ -92,11 +94,29 @@ func Select(ctx context.Context, inputs []source.Input, stored table.Stored, o O
 // Check refuses an input that could not be recognized by a later run.
 func Check(inputs []source.Input) error {
 	for i := range inputs {
+		if inputs[i].Resume != nil {
+			continue
+		}
 		if inputs[i].File == nil || !inputs[i].File.Lasts() {
 			return table.Usagef("option `only_new` needs files or objects, which it can know again, and %s is a stream", cmp.Or(inputs[i].Archive, inputs[i].Name))
 		}
 	}
 	return nil
+}
+
+// resumeOthers selects the rest of each input that keeps its own position, and returns the files.
+func (s *Selection) resumeOthers(inputs []source.Input, stored table.Stored) (files []source.Input) {
+	for _, in := range inputs {
+		if in.Resume == nil {
+			files = append(files, in)
+			continue
+		}
+		rest := in.Resume(stored)
+		in.Blocks = rest.Open
+		s.Inputs = append(s.Inputs, in)
+		s.rests = append(s.rests, rest)
+	}
+	return files
 }
 
 // forgetAll starts again, for a destination whose tables are gone.
@@ -177,6 +197,9 @@ func (s *Selection) Finish() (*table.CheckpointChange, []table.Note, error) {
 		if value := f.entry.String(); value != s.entries[f.key] {
 			s.change.Set[f.key] = value
 		}
+	}
+	for _, rest := range s.rests {
+		s.notes = table.AddNotes(s.notes, rest.Finish(&s.change)...)
 	}
 	if len(s.change.Set) == 0 && len(s.change.Remove) == 0 {
 		return nil, s.notes, nil
