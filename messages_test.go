@@ -2,11 +2,15 @@ package unnest_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/unnest/unnest"
 	"github.com/unnest/unnest/feed"
@@ -170,4 +174,66 @@ func BenchmarkMessages(b *testing.B) {
 			b.ReportMetric(float64(b.N*len(messages))/b.Elapsed().Seconds(), "messages/s")
 		})
 	}
+}
+
+// messageSpecs has a spec for each way that a payload can take through the cutter and the parser.
+var messageSpecs = []string{
+	"", "arrays: tables", "paths: {a: explode}", "paths: {a: tree}", "split_by: b", "lenient: true", "unwrap: mongo", "line_prefix: at",
+	"records: a, carry: [b]", "records: 'a.*', lenient: true", "records: a, keep_outside: true", "header_row: true", "records: a, header: b",
+}
+
+// genPayload draws JSON with few keys, so that the paths of those specs often match.
+func genPayload(t *rapid.T, depth int) string {
+	kind := rapid.IntRange(0, 3).Draw(t, "kind")
+	if depth > 0 && kind == 0 || depth == 3 {
+		return rapid.SampledFrom([]string{"1", "2.5", `"x"`, `"é"`, "null", `{"$numberLong":"7"}`}).Draw(t, "scalar")
+	}
+	var entries []string
+	for _, key := range rapid.SliceOfN(rapid.SampledFrom([]string{`"a":`, `"b":`, `"c":`}), 0, 3).Draw(t, "keys") {
+		if kind == 1 {
+			key = ""
+		}
+		entries = append(entries, key+genPayload(t, depth+1))
+	}
+	inside := strings.Join(entries, rapid.SampledFrom([]string{",", ",\n"}).Draw(t, "comma"))
+	if kind == 1 {
+		return "[" + inside + "]"
+	}
+	return "{" + inside + "}"
+}
+
+func TestSoundPayloadsReadAsFilesDo(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		n := fromYAML(t, rapid.SampledFrom(messageSpecs).Draw(r, "spec"))
+		var messages []feed.Message
+		var files []unnest.Input
+		for range rapid.IntRange(1, 4).Draw(r, "messages") {
+			payload := genPayload(r, 0)
+			if rapid.Bool().Draw(r, "second") {
+				payload += "\n" + genPayload(r, 0)
+			}
+			open := func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(payload)), nil }
+			files = append(files, unnest.Input{Name: "file", Text: open})
+			messages = append(messages, feed.Message{Payload: []byte(payload)})
+		}
+		if want, err := n.Normalize(t.Context(), files); err == nil {
+			equal(r, rows(normalize(r, n, message.Input(messages))), rows(want))
+		}
+	})
+}
+
+func TestNoPayloadEndsARunWithRejects(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		yaml := rapid.SampledFrom(messageSpecs).Draw(r, "spec")
+		payload := genPayload(r, 0)
+		at := rapid.IntRange(0, len(payload)).Draw(r, "at")
+		damage := rapid.SampledFrom([]string{"", "\x00", "\x01t", "\xff", `"`, "}", "]", "\n", "/*", "x "}).Draw(r, "damage")
+		payload = payload[:at] + damage + payload[rapid.IntRange(at, len(payload)).Draw(r, "rest"):]
+
+		result, err := fromYAML(t, yaml).NormalizeWith(t.Context(), message.Input(numbered(payload, "last", `{"a":{},"b":["n"]}`)), unnest.RunOptions{Rejects: io.Discard})
+		if err != nil {
+			r.Fatalf("%q: %v", payload, err)
+		}
+		equal(r, strings.Contains(rows(result), `"last"`), true)
+	})
 }
