@@ -21,7 +21,9 @@ type brokerType struct {
 	open func(t *task, f liveFlags, secure *tls.Config) (feed.Feed, error)
 }
 
-var brokerTypes = []brokerType{}
+var brokerTypes = []brokerType{
+	{schemes: [2]string{"kafka", "kafkas"}, open: openKafka},
+}
 
 // brokerOf returns the type of the first broker among some inputs, or nil.
 func brokerOf(inputs []string) *brokerType {
@@ -44,10 +46,11 @@ type brokerFlags struct {
 }
 
 func (f *brokerFlags) declare(g flagGroup) {
-	g.add("topic", "[TABLE=]TOPIC", "What to take from the broker; may be repeated", func(text string) error {
+	topic := g.add("topic", "[TABLE=]TOPIC", "What to take from the broker; may be repeated", func(text string) error {
 		f.topics = append(f.topics, "")
 		return setText(&f.topics[len(f.topics)-1])(text)
 	})
+	topic.Annotations[repeatsAnnotation] = nil
 	g.addPlace("tls-ca", "FILE", "Trust the broker if this authority has signed its certificate (default: the system's)", &f.authority)
 	g.addPlace("tls-cert", "FILE", "The certificate to show to the broker", &f.certificate)
 	g.addPlace("tls-key", "FILE", "Its private key (default: in the same file)", &f.key)
@@ -58,20 +61,19 @@ func (f brokerFlags) namesCertificates() bool {
 }
 
 // checkBroker refuses flags and inputs that do not go together.
-func (f liveFlags) checkBroker(inputs []string) error {
+func (t *task) checkBroker() error {
+	f, inputs := t.broker, t.inputs
 	broker := brokerOf(inputs)
 	switch {
-	case broker == nil && (len(f.broker.topics) > 0 || f.broker.namesCertificates()):
+	case broker == nil && (len(f.topics) > 0 || f.namesCertificates()):
 		return table.Usagef("--topic and the flags for TLS need the URL of a broker as the input")
 	case broker == nil:
 		return nil
 	case len(inputs) > 1:
 		return table.Usagef("a broker must be the only input, and there are %d", len(inputs))
-	case !f.on:
-		return table.Usagef("the messages of a broker have no end, so it needs --live")
-	case f.broker.namesCertificates() && !strings.HasPrefix(inputs[0], broker.schemes[1]+"://"):
+	case f.namesCertificates() && !strings.HasPrefix(inputs[0], broker.schemes[1]+"://"):
 		return table.Usagef("%s:// is not encrypted; certificates need %s://", broker.schemes[0], broker.schemes[1])
-	case f.broker.key != "" && f.broker.certificate == "":
+	case f.key != "" && f.certificate == "":
 		return table.Usagef("--tls-key needs --tls-cert")
 	}
 	return nil
@@ -79,7 +81,7 @@ func (f liveFlags) checkBroker(inputs []string) error {
 
 // openBroker is [taskRun.open] for the feed of a broker.
 func (r *taskRun) openBroker(broker *brokerType, f liveFlags) (feed.Feed, error) {
-	secure, err := f.broker.readCertificates()
+	secure, err := r.task.broker.readCertificates()
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ const (
 	groupAnnotation = "group"
 	// placeAnnotation marks a flag whose argument is a file name or a URL.
 	placeAnnotation = "place"
+	// repeatsAnnotation marks a flag of a run that may be given several times.
+	repeatsAnnotation = "repeats"
 )
 
 // flagGroup declares flags of a command under one heading, which in lower case is

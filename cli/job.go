@@ -166,7 +166,8 @@ func (a *app) prepareStream(stream config.Stream, f jobFlags) (*task, error) {
 func streamFlags() []config.StreamFlag {
 	var flags []config.StreamFlag
 	new(task).flagSet().VisitAll(func(f *pflag.Flag) {
-		flags = append(flags, config.StreamFlag{Name: f.Name, IsPlace: isPlaceFlag(f)})
+		_, repeats := f.Annotations[repeatsAnnotation]
+		flags = append(flags, config.StreamFlag{Name: f.Name, IsPlace: isPlaceFlag(f), Repeats: repeats})
 	})
 	return flags
 }

@@ -18,8 +18,7 @@ type liveFlags struct {
 	on    bool
 	every time.Duration
 	// spool has no folder unless the user has named one.
-	spool  feed.Spool
-	broker brokerFlags
+	spool feed.Spool
 }
 
 func (f *liveFlags) declare(cmd *cobra.Command) {
@@ -28,7 +27,6 @@ func (f *liveFlags) declare(cmd *cobra.Command) {
 	g.add("every", "TIME", "How often a live feed is written (default: 1s, or 1m into a directory)", setDuration(&f.every))
 	g.addPlace("spool", "DIR", "Where a pipe's or MQTT's messages wait to be written (default: in ~/.local/state/unnest)", &f.spool.Dir)
 	g.add("max-spool", "SIZE", "Take no more messages while the spool is this large (default: 1GiB)", setSize(&f.spool.Max))
-	f.broker.declare(g)
 }
 
 // everyForFiles is the default time between ticks where each of them leaves files behind.

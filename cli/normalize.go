@@ -48,9 +48,6 @@ func (a *app) normalize(ctx context.Context, t *task, live liveFlags) (*table.Re
 	if err != nil {
 		return nil, err
 	}
-	if err := live.checkBroker(t.inputs); err != nil {
-		return nil, err
-	}
 	if live.given() {
 		return a.follow(ctx, t, s, live)
 	}

@@ -214,8 +214,8 @@ func (a *app) pythonFlags(t *task, writes bool) *pflag.FlagSet {
 	flags := &pflag.FlagSet{}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		needsDestination := f.Annotations[groupAnnotation][0] == "Output" || f.Name == "only-new"
-		// The report comes back as data, and nothing is printed.
-		isUseless := f.Name == "report" || f.Name == "quiet"
+		// The report comes back as data, nothing is printed, and no input is a broker.
+		isUseless := f.Name == "report" || f.Name == "quiet" || f.Annotations[groupAnnotation][0] == "Live"
 		if !isUseless && (writes || !needsDestination) {
 			flags.AddFlag(f)
 		}

@@ -58,6 +58,12 @@ func (r *taskRun) open(ctx context.Context) ([]source.Input, error) {
 }
 
 func (r *taskRun) findInputs(ctx context.Context) ([]source.Input, error) {
+	switch {
+	case r.task.readsKafka():
+		return r.kafkaInputs()
+	case brokerOf(r.task.inputs) != nil:
+		return nil, table.Usagef("the messages of this broker have no end, so it needs --live")
+	}
 	flags := r.task.input
 	if r.task.auto {
 		flags.copies = &r.copies
@@ -84,7 +90,7 @@ func (r *taskRun) claimOutputs(inputs []string) error {
 	}
 	// A bad record that no later run will meet again must not be written over.
 	switch {
-	case !r.live && !t.onlyNew:
+	case !r.live && !t.onlyNew && !t.resumes:
 		r.rejects, err = createSideFile(t.records.rejects)
 	case t.records.toleratesRejects():
 		r.rejects, err = appendToSideFile(t.records.rejects)
@@ -97,7 +103,7 @@ func (r *taskRun) options() unnest.RunOptions {
 	t := r.task
 	options := unnest.RunOptions{
 		Table:         t.records.table,
-		OnlyNew:       t.onlyNew,
+		OnlyNew:       t.onlyNew || t.resumes && !r.live,
 		Threads:       t.machine.threads,
 		Memory:        t.machine.memory,
 		MaxRejects:    t.records.maxRejects,

@@ -54,8 +54,9 @@ func (a *app) sparkCommand() *cobra.Command {
 	g.add("spark-log", "FILE", "Add Spark's own log to this file", setText(&r.log))
 	r.declare(cmd)
 	a.declareMachine(cmd, &r.machine)
-	cmd.Flag("threads").Hidden = true
-	cmd.Flag("only-new").Hidden = true
+	for _, name := range []string{"threads", "only-new", "topic", "tls-ca", "tls-cert", "tls-key"} {
+		cmd.Flag(name).Hidden = true
+	}
 	cmd.Flag("output").Usage = "A DIR/ or s3://BUCKET/PREFIX/ that all executors reach"
 	cmd.Flag("if-exists").Usage = "For a directory that is not empty: fail (default), replace or append"
 	flags.declare(cmd)
@@ -81,6 +82,8 @@ func (r *sparkRun) check() error {
 	switch {
 	case readsStdin(r.inputs):
 		return table.Usagef("executors cannot read standard input; name files or s3:// objects that they reach, before any --")
+	case brokerOf(r.inputs) != nil:
+		return table.Usagef("executors cannot read from a broker; name files or s3:// objects that they reach")
 	case r.destination.kind != inDirectory:
 		return table.Usagef("a run on Spark writes part files: name a directory, with -o DIR/ or -o s3://BUCKET/PREFIX/")
 	case r.machine.threads != 0:

@@ -16,12 +16,15 @@ type task struct {
 	output  outputFlags
 	records recordFlags
 	machine machineFlags
+	broker  brokerFlags
 	// auto has the run choose further flags. settings has those of the spec that the
 	// user gave on the command line.
 	auto     bool
 	settings specFlags
 	// onlyNew leaves out what earlier runs have loaded.
 	onlyNew bool
+	// resumes is set where the input does so without being asked.
+	resumes bool
 	// report names the file for the run's report, if one is wanted.
 	report string
 	// inJobReport is set where the run's report becomes part of a job's.
@@ -50,6 +53,7 @@ func (t *task) declare(cmd *cobra.Command) {
 	t.output.declare(cmd)
 	t.input.declare(cmd)
 	t.records.declare(cmd)
+	t.broker.declare(flagGroup{cmd, "Live"})
 	g := flagGroup{cmd, "Runs"}
 	g.add("auto", "", "Find the records and their shape, and print the flags for that; your own flags win", setSwitch(&t.auto))
 	g.add("only-new", "", "Load only the files and lines that the destination has not taken yet", setSwitch(&t.onlyNew))
@@ -66,6 +70,14 @@ func (a *app) prepare(t *task, s spec.Spec) error {
 	t.destination, err = a.chooseDestination(t.output)
 	if err != nil {
 		return err
+	}
+	if err := t.checkBroker(); err != nil {
+		return err
+	}
+	if t.readsKafka() {
+		if err := t.prepareKafka(); err != nil {
+			return err
+		}
 	}
 	if t.onlyNew {
 		if err := t.prepareOnlyNew(); err != nil {

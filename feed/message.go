@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Message is what a broker delivers in one piece. A run only reads it, and keeps
-// none of it after the batch that it came in.
+// Message is what a broker delivers in one piece. A run changes only its Fault, and
+// keeps none of it after the batch that it came in.
 //
 // Its payload is a document of its own, which may hold any number of records. A
 // fault in it never reaches another message.

@@ -31,6 +31,8 @@ type StreamFlag struct {
 	Name string
 	// IsPlace marks a file name or a URL. A relative name starts at the job's folder.
 	IsPlace bool
+	// Repeats marks a flag that may be given several times. Its field may be a list.
+	Repeats bool
 }
 
 func (f StreamFlag) field() string { return strings.ReplaceAll(f.Name, "-", "_") }
@@ -103,11 +105,17 @@ func readSettings(n *tree.Node, flags []StreamFlag) []Setting {
 		if value == nil {
 			continue
 		}
-		text := value.Text()
+		read := (*tree.Node).Text
 		if flag.IsPlace {
-			text = readPlace(value)
+			read = readPlace
 		}
-		settings = append(settings, Setting{Flag: flag.Name, Value: text})
+		if !flag.Repeats {
+			settings = append(settings, Setting{Flag: flag.Name, Value: read(value)})
+			continue
+		}
+		for _, text := range readList(value, read) {
+			settings = append(settings, Setting{Flag: flag.Name, Value: text})
+		}
 	}
 	return settings
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/pipeline/message"
+	"github.com/unnest/unnest/internal/pipeline/plan"
+	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
@@ -52,6 +54,9 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 		})
 	}
 
+	if len(batch.Messages) > 0 && r.setAside(&batch.Messages[from], err) {
+		return r.commitFrom(ctx, batch, from)
+	}
 	if batch.Split != nil {
 		if parts := batch.Split(from); parts.Len() > 1 {
 			return from + 1, r.write(ctx, parts)
@@ -62,6 +67,21 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 		fault = fmt.Errorf("%w; %s", fault, batch.WayOn)
 	}
 	return from, fault
+}
+
+// setAside makes a message a bad one if it alone goes past a limit, such as that on
+// columns, and the run keeps rejects. It reports whether it has done so.
+func (r *run) setAside(m *feed.Message, fault error) bool {
+	_, isTooMuch := errors.AsType[*profile.LimitError](fault)
+	isTooMuch = isTooMuch || errors.Is(fault, plan.ErrLongPath)
+	if !isTooMuch || r.Rejects == nil || r.rejectsAreUsedUp() || m.Fault != nil {
+		return false
+	}
+	if placed, ok := errors.AsType[*table.RecordError](fault); ok {
+		fault = placed.Err // The reject has a place of its own.
+	}
+	m.Fault = fault
+	return true
 }
 
 // inputsOf returns a part of a batch as the engine reads it.

@@ -175,6 +175,7 @@ func (r *run) tickOptions(limits table.Limits, inputs []source.Input) (engine.Op
 	}
 	if r.rejectsAreUsedUp() {
 		o.Rejects = nil // A limit of 0 would mean none at all.
+		o.RejectsUsedUp = true
 	} else if o.MaxRejects > 0 {
 		o.MaxRejects -= r.totals.sum.Rejected
 	}

@@ -102,6 +102,7 @@ func (c *Cutter) Restart(r io.Reader, size int) {
 	c.largeSize = 0
 	c.framing = framing.Unknown
 	c.stack = append(c.stack[:0], frame{})
+	c.remainder = remainder{text: c.remainder.text[:0]}
 	for i := range c.additions {
 		c.additions[i].set(nil)
 	}

@@ -82,7 +82,7 @@ func (p *messageParser) parse(m *feed.Message) error {
 		return p.readWhole(text, framing.Values)
 	case form == message.Object || form == message.Document:
 		return p.parseDocument(m, payload)
-	case form == message.Broken && p.task.Rejects:
+	case form == message.Broken && (p.task.Rejects || p.reader.options.RejectsUsedUp):
 		return p.parseStandIn(message.StandIn{Message: m, Fault: p.judge.Fault(text)})
 	case form == message.Broken:
 		// A broker would deliver it again after every restart, so it must not end the feed.
@@ -142,6 +142,9 @@ func (p *messageParser) parseDocument(m *feed.Message, payload []byte) error {
 		}
 		if err == nil {
 			err = p.builder.Read(&p.chunk)
+		}
+		if errors.Is(err, shred.ErrMessageSetAside) {
+			break
 		}
 		if err != nil && err != io.EOF { //nolint:errorlint // Only the end itself.
 			return err

@@ -28,6 +28,8 @@ type Options struct {
 	table.RunOptions
 	// NeedsKey makes a record without a key a bad one, as a merge requires.
 	NeedsKey bool
+	// RejectsUsedUp says that Rejects is nil only because no more are allowed.
+	RejectsUsedUp bool
 	// Guards, if set, make a record a bad one where its stored column must not drift.
 	Guards shred.Guards `json:"-"`
 	// ChunkSize is about the number of bytes in one task. Tests make it tiny.

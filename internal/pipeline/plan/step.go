@@ -44,6 +44,9 @@ const ValueKey = "value"
 // MaxPath is the length in bytes of the longest path.
 const MaxPath = 1 << 14
 
+// ErrLongPath is in the error for a longer one.
+var ErrLongPath = fmt.Errorf("goes past the limit of %d bytes; keep or drop a path above it", MaxPath)
+
 // Root returns the site of the records of a root table. If the records are
 // split, the step's Key is the value that the table is for, and its N is 1 for
 // the table of those where the value is null or missing.
@@ -98,7 +101,7 @@ func (s *Site) Child(step Step) (*Site, error) {
 		c.becomeAddition(&s.plan.Additions[step.N])
 	}
 	if len(c.Path) > MaxPath {
-		return nil, fmt.Errorf("the path %.100s… goes past the limit of %d bytes; keep or drop a path above it", c.Path, MaxPath)
+		return nil, fmt.Errorf("the path %.100s… %w", c.Path, ErrLongPath)
 	}
 	if !c.IsRow() && c.kind != Metadata {
 		c.findTarget(s)

@@ -36,6 +36,15 @@ const (
 	pathsPerColumn = 20
 )
 
+// LimitError says that the data has more columns, paths or tables than a run or its
+// destination takes. Fewer records may fit.
+type LimitError struct{ Err error }
+
+func (e *LimitError) Error() string { return e.Err.Error() }
+func (e *LimitError) Unwrap() error { return e.Err }
+
+func limitErrorf(format string, args ...any) error { return &LimitError{fmt.Errorf(format, args...)} }
+
 // maxSlots limits the slots of a table. They are given out before a record
 // commits, so this is what stops one record with a million keys.
 func (p *Profile) maxSlots() int {
@@ -77,7 +86,7 @@ func (p *Profile) mentionRejects(err error) error {
 // TooWide returns the error for a table with more columns than some limit
 // allows. limit says in words what that is.
 func (t *Table) TooWide(limit string) error {
-	return fmt.Errorf("table %s goes past %s; %s", t.Name, limit, adviseOn(widest(t.Node, t)))
+	return limitErrorf("table %s goes past %s; %s", t.Name, limit, adviseOn(widest(t.Node, t)))
 }
 
 // TooManyColumns is [Table.TooWide] for the run's own limit.
@@ -88,10 +97,10 @@ func (p *Profile) TooManyColumns(t *Table) error {
 func (p *Profile) tooManyPaths(last *Node, limit int) error {
 	advice := adviseOn(widest(last.root(), nil))
 	roots := len(p.top.children)
-	if roots > 1 {
+	if roots > 1 && p.Plan.SplitBy != nil {
 		advice = fmt.Sprintf("split by fewer values than the %d of %s, or name the paths that you need with option `select`", roots, p.Plan.SplitBy)
 	}
-	return fmt.Errorf("the run goes past the limit of %d paths, where a long or deep one counts as several (it grows with option `max_columns`); %s",
+	return limitErrorf("the run goes past the limit of %d paths, where a long or deep one counts as several (it grows with option `max_columns`); %s",
 		limit, advice)
 }
 
@@ -100,7 +109,7 @@ func (p *Profile) tooManyTables(last *Node) error {
 	if len(p.top.children) > MaxTables/2 {
 		advice = fmt.Sprintf("%s has too many values to split by", p.Plan.SplitBy)
 	}
-	return fmt.Errorf("the run goes past the limit of %d tables; %s", MaxTables, advice)
+	return limitErrorf("the run goes past the limit of %d tables; %s", MaxTables, advice)
 }
 
 // widest returns the node with the most children at or below n. It looks only

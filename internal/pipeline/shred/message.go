@@ -1,6 +1,7 @@
 package shred
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/pipeline/message"
 	"github.com/unnest/unnest/internal/pipeline/plan"
+	"github.com/unnest/unnest/table"
 )
 
 // This file has what the records of a broker's message get from it: their root
@@ -166,6 +168,20 @@ func (r *recordParser) tombstone(pos int) int {
 		return p.out.fail(nil, pos, errTombstoneLacksKey)
 	}
 	return end
+}
+
+// ErrMessageSetAside says that the rest of the open message is not to be read. The
+// builder is still of use.
+var ErrMessageSetAside = errors.New("the message has been set aside")
+
+// failDocument deals with a fault that lies in no record, such as one in a header.
+// It ends a file, but a message can be set aside as a whole.
+func (b *Builder) failDocument(cause *table.RecordError) error {
+	m := b.records.message.Message
+	if m == nil || !b.task.Rejects {
+		return cause
+	}
+	return cmp.Or(b.reject(cause, 1, m.Payload), ErrMessageSetAside)
 }
 
 // topicRoots are the root nodes of the messages that name one table.

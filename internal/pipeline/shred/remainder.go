@@ -10,13 +10,13 @@ import (
 )
 
 // readRemainder makes a row of what a document holds outside its records. That
-// is no record, so a fault in it cannot be rejected and ends the run.
+// is no record, so a fault in it is one of the whole document.
 func (r *chunkReader) readRemainder(span *cut.Span) error {
 	b := r.builder
 	p := &b.parser
 	p.setText(scan.Of(r.open.Data), len(r.open.Data))
 	r.hidden = 0
-	cellsBefore := p.out.cells.end
+	cellsBefore, countsBefore := p.out.cells.end, p.out.counts
 
 	// An earlier span has the same text, and reports a fault in its grammar first.
 	parsed := utf8.Valid(span.Remainder) && p.inCopy(span.Remainder, span.Start, b.records.outsideRow)
@@ -26,7 +26,13 @@ func (r *chunkReader) readRemainder(span *cut.Span) error {
 	f := p.out.fault
 	f.err = cmp.Or(f.err, errRefused)
 	cause, _, _ := r.locate(span.Start, f)
-	return cause
+	if f.fatal {
+		return cause
+	}
+	p.out.abort(cellsBefore, countsBefore)
+	p.out.fault = fault{}
+	p.in.reset()
+	return b.failDocument(cause)
 }
 
 // outsideRow makes the text in the cursor a row of the table for what lies outside.

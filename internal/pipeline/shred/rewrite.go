@@ -115,7 +115,7 @@ func (r *chunkReader) declareHeader(pos int) error {
 	switch {
 	case w.headerErr != nil && w.plan.Header.IsRow:
 		cause, _, _ := r.locate(pos, fault{err: w.headerErr, at: pos, fatal: true})
-		return cause
+		return b.failDocument(cause)
 	case w.headerErr != nil || w.declared:
 		return nil // Each record says what is wrong with its header.
 	}
