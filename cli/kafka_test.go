@@ -10,7 +10,6 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/unnest/unnest/internal/testkit/kafkatest"
-	"github.com/unnest/unnest/table"
 )
 
 func TestKafkaGoesOnWhereTheDestinationRemembers(t *testing.T) {
@@ -43,7 +42,8 @@ func TestKafkaIntoFilesAndDirectories(t *testing.T) {
 	}
 	parts, err := filepath.Glob("lake/orders/_topic=orders/*.parquet")
 	equal(t, []any{len(parts), err}, []any{1, nil})
-	run(t, from+" --auto", 0, "--records data")
+	cluster.Send("orders", 0, `[{"data":[{"n":3}]},{"data":[]}]`, "ON")
+	run(t, from+" --auto -o auto.sqlite", 0, "--arrays tables")
 }
 
 func TestKafkaInAJob(t *testing.T) {
@@ -61,7 +61,7 @@ func TestKafkaInAJob(t *testing.T) {
 		cluster.Send("payments", 0, `{"n":2}`)
 		run(t, "run job.yaml --report report.json", 0)
 	}
-	streams := readJSON[struct{ Streams []table.Report }](t, "report.json").Streams
+	streams := readJSON[jobReport](t, "report.json").Streams
 	equal(t, []int64{streams[0].Records, int64(len(streams[0].Tables)), streams[1].Records}, []int64{2, 2, 2})
 	equal(t, strings.Contains(read(t, "report.json")+read(t, "shop.sqlite"), "s3cret"), false)
 }

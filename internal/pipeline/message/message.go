@@ -19,23 +19,36 @@ import (
 // each message by itself.
 type Block []feed.Message
 
-// Render gives other readers, such as inspect, the payloads that are one JSON value.
-// The line of any other payload is null.
+// Render gives other readers, such as inspect, the records of the payloads that are
+// objects and lists. It leaves out the other payloads, and all metadata.
 func (b Block) Render(out *source.Records) error {
+	var text []byte
 	for i := range b {
-		payload := WithoutByteOrderMark(b[i].Payload)
-		if !b[i].Tombstone && IsText(payload) && scan.Valid(payload) {
-			out.Text = scan.Compact(out.Text, payload)
-		} else {
-			out.Text = append(out.Text, "null"...)
+		text = scan.Terminate(append(text[:0], WithoutByteOrderMark(b[i].Payload)...))
+		form := strictForm(text)
+		if b[i].Tombstone || form != Object && form != Document {
+			continue
 		}
-		out.Text = append(out.Text, '\n')
+		in := scan.Scanner{Text: scan.Of(text)}
+		addLine := func(record scan.Entry) int {
+			end := in.Value(record.Value, 0)
+			out.Text, _ = in.AppendCompact(out.Text, record.Value, end)
+			out.Text = append(out.Text, '\n')
+			return end
+		}
+		for pos := in.Space(0); pos < len(text); pos = in.Space(pos) {
+			if in.At(pos) == '[' {
+				pos = in.Each(pos, addLine)
+			} else {
+				pos = addLine(scan.Entry{Value: pos})
+			}
+		}
 	}
 	return nil
 }
 
-// Origin implements [source.Block].
-func (b Block) Origin(i int) (line int64, text []byte) { return b[i].Number, b[i].Payload }
+// Origin implements [source.Block]. It knows only the number of a rendered line.
+func (b Block) Origin(i int) (line int64, text []byte) { return int64(i) + 1, nil }
 
 // HasManyTables reports whether the messages go to more than one root table.
 func (b Block) HasManyTables() bool {
