@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/unnest/unnest/internal/data/parts"
 	"github.com/unnest/unnest/internal/deltalog"
 	"github.com/unnest/unnest/table"
 )
@@ -39,6 +40,9 @@ func (l *lake) Commit(ctx context.Context) error {
 	}
 	defer l.unlock(ctx)
 	if err := l.files.wait(); err != nil {
+		return err
+	}
+	if err := parts.CheckStored(ctx, l.store, l.accepted); err != nil {
 		return err
 	}
 	changed, err := l.prepare()

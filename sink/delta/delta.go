@@ -67,6 +67,8 @@ type run struct {
 	// files has the data files that the run has written. Close deletes them, unless a
 	// commit has taken them over.
 	files *newFiles
+	// accepted names those of them that other processes have written.
+	accepted []string
 }
 
 func (l *lake) appends() bool { return l.mode == sink.Append || l.mode == sink.Merge }
