@@ -45,7 +45,14 @@ func (d directory) choose(ctx context.Context, files []Object) (listing, error) 
 	if err != nil {
 		return listing{}, err
 	}
+	pending, err := d.findPending(ctx, files)
+	if err != nil {
+		return listing{}, err
+	}
 	found := listing{objects: files}
+	found.passOver("uncommitted_files", "files that a run of unnest has not committed or has replaced", func(file Object) bool {
+		return pending[file.Name]
+	})
 	found.passOver("uncommitted_files", "files that Databricks has not committed or has replaced", func(file Object) bool {
 		return uncommitted[file.Name]
 	})
