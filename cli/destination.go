@@ -41,7 +41,7 @@ type destination struct {
 
 	// notes tells of flags that have no effect.
 	notes []table.Note
-	// onWait is told what a database keeps the run waiting for.
+	// onWait is told what a destination keeps the run waiting for.
 	onWait func(table.Note)
 }
 

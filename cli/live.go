@@ -161,5 +161,5 @@ func (a *app) openPartsSink(d destination) (table.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sink.Parts(store, d.format, d.ifExists), nil
+	return sink.Parts(store, d.format, d.ifExists, sink.OnWait(d.onWait)), nil
 }

@@ -27,7 +27,7 @@ func (a *app) openSink(d destination) (table.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sink.Dir(store, d.format, d.ifExists), nil
+	return sink.Dir(store, d.format, d.ifExists, sink.OnWait(d.onWait)), nil
 }
 
 // openFileSink returns the sink for one file, or for one object in S3.

@@ -167,16 +167,21 @@ func (d *directory) takeLock(ctx context.Context) error {
 	if d.run.lock != nil {
 		return nil
 	}
-	var patience time.Duration
-	if d.ifExists == Append {
-		patience = appendPatience
+	deadline := time.Now().Add(appendPatience)
+	for attempt := 0; ; attempt++ {
+		held, err := lockStore(ctx, d.store)
+		if err == nil {
+			d.run.lock = held
+			return nil
+		}
+		_, isBusy := errors.AsType[*table.ConflictError](err)
+		if !isBusy || d.ifExists != Append || time.Now().After(deadline) {
+			return err
+		}
+		if attempt == 0 && d.onWait != nil {
+			d.onWait(table.Note{Kind: "waiting", Count: 1, Message: "waiting for another run that writes to " + d.store.Locate("")})
+		}
 	}
-	held, err := awaitLock(ctx, d.store, patience)
-	if err != nil {
-		return err
-	}
-	d.run.lock = held
-	return nil
 }
 
 func (d *directory) unlock(ctx context.Context) {

@@ -16,6 +16,7 @@ type directory struct {
 	uploads
 	ifExists IfExists
 	inParts  bool
+	onWait   func(table.Note)
 	run      run
 }
 
@@ -53,8 +54,8 @@ type run struct {
 // Dir returns a sink that writes each table as TABLE.EXT, and then _unnest.json,
 // which lists them. It replaces or removes only files that an earlier run listed.
 // Under [Append], and for tables with partitions, it is the same as [Parts].
-func Dir(store Store, format table.Format, ifExists IfExists) table.Sink {
-	return &directory{uploads: uploads{store: store, format: format}, ifExists: ifExists, inParts: ifExists == Append}
+func Dir(store Store, format table.Format, ifExists IfExists, options ...Option) table.Sink {
+	return newDirectory(store, format, ifExists, ifExists == Append, options)
 }
 
 // Parts is like [Dir], but writes each table as TABLE/part-NNNNN.EXT. It cannot merge.
@@ -62,9 +63,24 @@ func Dir(store Store, format table.Format, ifExists IfExists) table.Sink {
 // Under [Append], a run adds one part to each table or partition that has new rows,
 // and a TABLE.EXT that is there becomes the first. Where a column changes its type,
 // the parts that have it are rewritten. That needs one of this module's formats;
-// with another, or with Excel or columns, the parts stay as they were written.
-func Parts(store Store, format table.Format, ifExists IfExists) table.Sink {
-	return &directory{uploads: uploads{store: store, format: format}, ifExists: ifExists, inParts: true}
+// with another, or with Excel or columns, the parts stay as they were written, and a
+// declaration that would convert their values fails.
+func Parts(store Store, format table.Format, ifExists IfExists, options ...Option) table.Sink {
+	return newDirectory(store, format, ifExists, true, options)
+}
+
+// Option is a setting of [Dir] and [Parts].
+type Option func(*directory)
+
+// OnWait has notify told, unless it is nil, when an append has waited a while for another run.
+func OnWait(notify func(table.Note)) Option { return func(d *directory) { d.onWait = notify } }
+
+func newDirectory(store Store, format table.Format, ifExists IfExists, inParts bool, options []Option) *directory {
+	d := &directory{uploads: uploads{store: store, format: format}, ifExists: ifExists, inParts: inParts}
+	for _, option := range options {
+		option(d)
+	}
+	return d
 }
 
 func (d *directory) Limits() table.Limits {

@@ -33,18 +33,6 @@ type lock interface {
 	release(ctx context.Context)
 }
 
-// awaitLock takes the lock of a store, and tries again for so long while others have it.
-func awaitLock(ctx context.Context, store Store, patience time.Duration) (lock, error) {
-	deadline := time.Now().Add(patience)
-	for {
-		held, err := lockStore(ctx, store)
-		_, isBusy := errors.AsType[*table.ConflictError](err)
-		if !isBusy || !time.Now().Before(deadline) {
-			return held, err
-		}
-	}
-}
-
 // lockStore takes the lock of a store, and waits at most a lease time for it. Where the
 // store can offer none, a run still notices a manifest that changed before its commit began.
 func lockStore(ctx context.Context, store Store) (lock, error) {

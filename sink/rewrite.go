@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,11 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/unnest/unnest/internal/data/conform"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/sink/internal/retype"
-	"github.com/unnest/unnest/sink/internal/rowwise"
 	"github.com/unnest/unnest/table"
 )
 
@@ -20,15 +21,13 @@ import (
 // content waits in the staged folder until the run has committed.
 func (d *directory) updateOldParts(ctx context.Context, tables []table.Table) error {
 	for _, old := range d.run.old.manifest.Tables {
-		u := update{directory: d, reader: retype.ReaderOf(d.format), old: old.InFiles(), next: old.InFiles()}
+		u := &update{directory: d, reader: retype.ReaderOf(d.format), old: old.InFiles(), next: old.InFiles()}
 		if i := slices.IndexFunc(tables, func(t table.Table) bool { return t.Name == old.Name }); i >= 0 {
 			u.next = tables[i].InFiles()
 		}
+		u.storing.SetLimit(copiesAtOnce)
 		err := u.updateTable(ctx, old)
-		if refused, ok := errors.AsType[*table.RefusedError](err); ok {
-			refused.Table = old.Name
-		}
-		if err != nil {
+		if err := cmp.Or(u.storing.Wait(), err); err != nil {
 			return err
 		}
 	}
@@ -43,6 +42,8 @@ type update struct {
 	old, next *table.Table
 	// touched has the stored columns whose values change or go.
 	touched map[string]bool
+	// storing has the rewritten files that wait for the disk or the server, while the next is made.
+	storing errgroup.Group
 }
 
 func (u *update) updateTable(ctx context.Context, e manifest.Entry) error {
@@ -162,12 +163,22 @@ func (u *update) updateFile(ctx context.Context, object ObjectInfo, target strin
 		return false, nil
 	}
 
-	up, err := stage(ctx, u.store, u.stagedName(target), func(w io.Writer) error { return u.rewrite(ctx, w, file, found, &next) })
+	up, err := u.store.Create(ctx, u.stagedName(target))
 	if err != nil {
 		return false, err
 	}
-	defer up.Close()
-	return true, u.show(ctx, up)
+	if err := u.rewrite(ctx, up, file, found, &next); err != nil {
+		_ = up.Close() // The first error says more.
+		return false, err
+	}
+	u.storing.Go(func() error {
+		defer up.Close()
+		if err := up.Finish(); err != nil {
+			return err
+		}
+		return u.show(ctx, up)
+	})
+	return true, nil
 }
 
 func (u *update) typesIn(ctx context.Context, file retype.File) (map[string]table.Type, error) {
@@ -209,80 +220,4 @@ func typeInFile(t table.Type) table.Type {
 		return table.Type{Kind: table.String}
 	}
 	return t
-}
-
-// rewrite writes the rows of a file as rows of next. found has the file's own types, if it has any.
-func (u *update) rewrite(ctx context.Context, w io.Writer, file retype.File, found map[string]table.Type, next *table.Table) error {
-	// A writer that fails is freed by the end of its context.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	toNext, err := retype.NewPlan(u.next.Changes, next.Columns)
-	if err != nil {
-		return err
-	}
-	toOld, err := planCatchingUp(found, toNext.Inputs)
-	if err != nil {
-		return err
-	}
-	writer, err := u.format.NewWriter(ctx, w, next)
-	if err != nil {
-		return err
-	}
-	out := rowwise.NewWriter(writer.Encoder(), len(next.Columns))
-	err = u.reader.Rows(ctx, file, toOld.Inputs, func(cells []table.Cell) error {
-		cells, err := toOld.Apply(cells)
-		if err == nil {
-			cells, err = toNext.Apply(cells)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", file.Name, err)
-		}
-		out.Add(cells...)
-		return out.EndRow()
-	})
-	if err != nil {
-		return err
-	}
-	if err := out.Flush(); err != nil {
-		return err
-	}
-	_, err = writer.Close() // The run that wrote these values has given their notes.
-	return err
-}
-
-// planCatchingUp returns the way from the types that were found in a file to those of
-// the stored columns. They differ in a part of a release that did not rewrite any.
-func planCatchingUp(found map[string]table.Type, stored []table.Column) (*retype.Plan, error) {
-	var changes []table.Change
-	for _, c := range stored {
-		from := found[c.Name]
-		if from.Kind == 0 || from == typeInFile(c.Type) {
-			continue
-		}
-		change := table.Change{Kind: table.ChangeType, Column: c.Name, From: from, To: c.Type}
-		if from.Kind != table.Date || !retype.IsTime(c.Type.Kind) {
-			converter, err := conform.New(conform.Column{Name: c.Name, Type: c.Type}, conform.Options{})
-			if err != nil {
-				return nil, err
-			}
-			change.Convert = catchUp(converter)
-		}
-		changes = append(changes, change)
-	}
-	return retype.NewPlan(changes, stored)
-}
-
-// catchUp converts as a declaration does. An {} or [] that it cannot take is from
-// before its path was opened, and means null.
-func catchUp(converter *conform.Converter) drift.Conversion {
-	return func(cell table.Cell) (table.Cell, error) {
-		text, tag, err := converter.Convert(nil, cell)
-		if err == nil {
-			return table.Cell{Tag: tag, Text: text}, nil
-		}
-		if null, notEmpty := drift.EmptiesToNull(cell); notEmpty == nil {
-			return null, nil
-		}
-		return table.Cell{}, err
-	}
 }

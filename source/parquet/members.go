@@ -42,6 +42,7 @@ func ReadMembers(name string, file *io.SectionReader, tempDir string, members []
 	if err != nil {
 		return nil, err
 	}
+	r.countsBareRows = true
 	r.keepOnly(members)
 	if len(r.schema.root.children) > 0 && !r.schema.root.splits() {
 		return nil, fmt.Errorf("%s: two of its columns have the same name", name)

@@ -39,6 +39,8 @@ type reader struct {
 	rows int64
 	// shaped says that the block with the shape has been handed out.
 	shaped bool
+	// countsBareRows gives the rows of a file without columns, which an input passes over.
+	countsBareRows bool
 }
 
 // stripPool holds the buffers of blocks that were rendered.
@@ -51,7 +53,7 @@ func (r *reader) Next() (_ source.Block, err error) {
 		return shapeBlock{r.schema.root}, nil
 	}
 	for r.left == 0 {
-		if len(r.groups) == 0 || len(r.columns) == 0 {
+		if len(r.groups) == 0 || len(r.columns) == 0 && !r.countsBareRows {
 			return nil, io.EOF
 		}
 		if err := r.startGroup(); err != nil {
