@@ -18,7 +18,11 @@ import (
 // rows of one partition would then overwrite those of the other, or show under its value.
 
 // checkFolders fails if the disk would put any of the files into the folder of another partition.
-func (l local) checkFolders(files []string) error {
+func (d *directory) checkFolders(files []string) error {
+	l, onDisk := d.store.(local)
+	if !onDisk {
+		return nil
+	}
 	folder, other := findTwinFolder(os.DirFS(l.Locate(".")), files, l.ignoresCase)
 	if folder == "" {
 		return nil

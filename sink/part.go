@@ -50,7 +50,7 @@ func (d *directory) Accept(receipt []byte) error {
 		d.addFile(e, file)
 	}
 	d.run.accepted = append(d.run.accepted, files...)
-	return nil
+	return d.checkFolders(files)
 }
 
 // Part implements [parts.Directory].

@@ -147,10 +147,8 @@ func (d *directory) planFiles(ctx context.Context, gained []string) error {
 		gained = append(gained, segment.File)
 	}
 	r.added = r.old.manifest.Files().Outside(gained)
-	if disk, ok := d.store.(local); ok {
-		if err := disk.checkFolders(gained); err != nil {
-			return err
-		}
+	if err := d.checkFolders(gained); err != nil {
+		return err
 	}
 	if r.wasEmpty {
 		return nil

@@ -94,7 +94,11 @@ func contents(t *testing.T, file, content, name string) string {
 		if err != nil {
 			text = "error " + err.Error()
 		}
-		all = append(all, fmt.Sprint(filepath.ToSlash(in.Name), in.Partition, " ", text))
+		var folders []string
+		for _, f := range in.Partition {
+			folders = append(folders, f.Name+"="+f.Value)
+		}
+		all = append(all, fmt.Sprint(filepath.ToSlash(in.Name), folders, " ", text))
 	}
 	for _, note := range inputs[0].Notes {
 		all = append(all, fmt.Sprint(note.Kind, " ", note.Count))
@@ -122,10 +126,10 @@ func TestArchivesAreReadLikeDirectories(t *testing.T) {
 		"e.TGZ": gzipOf(t, tarOf(t, files...)), "e.tar.xz": xzOf(t, tarOf(t, files...)), "e": zipOf(t, files...),
 	}
 	for file, content := range packed {
-		all := "@/a.json.gz[] 1; @/b/day=7/2.json[{day 7}] 2; @/up.json[] 3; other_files 2"
+		all := "@/a.json.gz[] 1; @/b/day=7/2.json[day=7] 2; @/up.json[] 3; other_files 2"
 		wants := map[string]string{file: "e: " + all, "-": "data: " + strings.ReplaceAll(all, "@", "standard input")}
 		if file != "e" {
-			wants[file+"/b"] = "2: @/b/day=7/2.json[{day 7}] 2"
+			wants[file+"/b"] = "2: @/b/day=7/2.json[day=7] 2"
 			wants[file+"/b/day=7/*.json"] = "2: @/b/day=7/2.json[] 2"
 			wants[file+"/photo.jpg"] = "photo: @/photo.jpg[] x"
 			wants[file+"/c"] = "@/c: no member matches: file does not exist"

@@ -183,10 +183,14 @@ func collect(t *testing.T, dir string, report *table.Report, rejects string, err
 	for _, entry := range manifest.Tables {
 		o.Tables = append(o.Tables, entry.Table)
 		if entry.Files == nil {
-			entry.Files = must(fs.Glob(os.DirFS(dir), entry.Name+"/part-*"))
+			entry.Files = must(fs.Glob(os.DirFS(dir), entry.Name+strings.Repeat("/*", len(entry.PartitionBy))+"/part-*"))
 		}
 		for _, name := range entry.Files {
-			o.Rows[entry.Name] += string(must(os.ReadFile(filepath.Join(dir, name))))
+			place := entry.Name
+			if entry.PartitionBy != nil {
+				place = filepath.Dir(name)
+			}
+			o.Rows[place] += string(must(os.ReadFile(filepath.Join(dir, name))))
 		}
 	}
 	return o

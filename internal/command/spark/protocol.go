@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/unnest/unnest/internal/pipeline/engine"
+	"github.com/unnest/unnest/internal/pipeline/partition"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/report"
 	"github.com/unnest/unnest/table"
@@ -18,10 +19,11 @@ import (
 type pass string
 
 const (
-	summarizing     pass = "profile"
-	findingOverlaps pass = "find spellings that overlap"
-	sifting         pass = "find values that drift"
-	writing         pass = "write"
+	summarizing       pass = "profile"
+	findingOverlaps   pass = "find spellings that overlap"
+	sifting           pass = "find values that drift"
+	findingPartitions pass = "find partitions"
+	writing           pass = "write"
 )
 
 // shared is the first line that a task reads. It is the same in a whole pass.
@@ -38,6 +40,8 @@ type shared struct {
 	// Stored has those that the layout builds on, and Samples what their sieves are offered.
 	Stored  []storedTable `json:",omitzero"`
 	Samples samples       `json:",omitzero"`
+	// PartitionBy has that of each table in the layout, if a pass has found the partitions.
+	PartitionBy [][]table.PartitionColumn `json:",omitzero"`
 	// Order is what the destination has to tell the writers of its parts.
 	Order jsontext.Value `json:",omitzero"`
 }
@@ -71,6 +75,8 @@ type answer struct {
 	Overlaps []int    `json:",omitzero"`
 	Samples  samples  `json:",omitzero"`
 	Written  *written `json:",omitzero"`
+	// Partitions has those of each partitioned root, by its index in the layout.
+	Partitions map[int]partition.Found `json:",omitzero"`
 }
 
 // summary is what one split holds.

@@ -13,7 +13,8 @@
 //     read again and look for overlaps. Most runs skip this pass.
 //  3. If a stored column may not take all new values, the tasks read again and
 //     sample those. Most runs skip this pass too.
-//  4. Each task reads again, lays out the profile of the whole, and writes its
+//  4. If the tables are partitioned by text, the tasks read again and tell the values.
+//  5. Each task reads again, lays out the profile of the whole, and writes its
 //     rows as part files. All tasks get the same layout, since they lay out the
 //     same profile. The driver then commits the directory.
 //
@@ -239,25 +240,44 @@ func (d *driver) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	order, err := d.Output.Reserve(ctx, tables, len(d.splits))
-	if err != nil {
-		return err
-	}
-	pass := shared{Pass: writing, Whole: d.whole.snapshot(), Stored: packTables(stored), Samples: sampled, Order: order}
+	pass := shared{Pass: writing, Whole: d.whole.snapshot(), Stored: packTables(stored), Samples: sampled}
 	requests := make([]request, len(d.splits))
 	for i, s := range d.splits {
 		requests[i] = request{Split: s, Part: d.whole.part(i)}
 	}
+	looksFirst := d.whole.layout.AwaitsPartitions()
+	if looksFirst {
+		if err := d.findPartitions(ctx, &pass, requests, stored); err != nil {
+			return err
+		}
+	}
+	pass.Order, err = d.Output.Reserve(ctx, tables, len(d.splits))
+	if err != nil {
+		return err
+	}
+	found, err := d.writeParts(ctx, pass, requests, tables)
+	if err != nil || looksFirst {
+		return err
+	}
+	return d.whole.setPartitions(found, stored)
+}
+
+// writeParts has the tasks write their parts of the tables, and returns the partitions that those have.
+func (d *driver) writeParts(ctx context.Context, pass shared, requests []request, tables []table.Table) (*partitions, error) {
+	found := new(partitions)
 	var writtenRows, totalRows int64
 	for _, t := range tables {
 		totalRows += t.Rows
 	}
 	rejects := s2.NewReader(nil)
-	return d.runPass(ctx, pass, requests, func(a *answer) error {
+	return found, d.runPass(ctx, pass, requests, func(a *answer) error {
 		if a.Fault != nil {
 			return a.Fault.err()
 		}
 		if err := d.Output.Accept(a.Written.Receipt); err != nil {
+			return err
+		}
+		if err := found.add(a.Partitions); err != nil {
 			return err
 		}
 		d.whole.tally.Add(a.Written.Tally)

@@ -19,6 +19,7 @@ import (
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/internal/pipeline/layout"
+	"github.com/unnest/unnest/internal/pipeline/partition"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/s3"
 	"github.com/unnest/unnest/source"
@@ -126,6 +127,8 @@ func (t *task) run(ctx context.Context) error {
 		t.answer.Overlaps, err = t.findOverlaps(ctx, inputs)
 	case sifting:
 		t.answer.Samples, err = t.sift(ctx, inputs)
+	case findingPartitions:
+		err = t.findPartitions(ctx, inputs)
 	case writing:
 		t.answer.Written, err = t.write(ctx, inputs)
 	}
@@ -200,21 +203,13 @@ func (t *task) write(ctx context.Context, inputs []source.Input) (_ *written, er
 		return nil, err
 	}
 
-	// The whole has its overlaps marked and its samples taken, so the layout needs no look at the rows.
-	l, err := layout.New(d.Profile, t.Output.Limits(), unpackTables(t.shared.Stored), t.shared.Samples.replay())
+	l, err := t.layOut(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	// The layout counts the rows of all splits. This one has fewer, and its ids
-	// go on from those of the splits before it.
 	var rows int64
-	for i, mapping := range l.Mappings {
-		l.Tables[i].Rows = d.Rows(mapping.Source)
-		l.Tables[i].LastID += t.request.Part.RowsBefore[i]
+	for i := range l.Tables {
 		rows += l.Tables[i].Rows
-	}
-	if err := d.Group(ctx, l); err != nil {
-		return nil, err
 	}
 	tally, err := d.Write(ctx, l, out, nil)
 	if err != nil {
@@ -225,4 +220,32 @@ func (t *task) write(ctx context.Context, inputs []source.Input) (_ *written, er
 	}
 	receipt, err := out.Receipt()
 	return &written{Rows: rows, Tally: tally, Receipt: receipt, Rejects: compressed.Bytes()}, err
+}
+
+// layOut returns the layout of the whole for the split in d, and puts its partitions into the answer.
+func (t *task) layOut(ctx context.Context, d *engine.Dataset) (*layout.Layout, error) {
+	// The whole has its overlaps marked and its samples taken, so the layout needs no look at the rows.
+	l, err := layout.New(d.Profile, t.Output.Limits(), unpackTables(t.shared.Stored), t.shared.Samples.replay())
+	if err != nil {
+		return nil, err
+	}
+	// The layout counts the rows of all splits. This one has fewer, and its ids
+	// go on from those of the splits before it.
+	for i, mapping := range l.Mappings {
+		l.Tables[i].Rows = d.Rows(mapping.Source)
+		l.Tables[i].LastID += t.request.Part.RowsBefore[i]
+	}
+	for i, partitionBy := range t.shared.PartitionBy {
+		l.AddTextColumns(i, partitionBy)
+	}
+	if err := d.Group(ctx, l); err != nil {
+		return nil, err
+	}
+	t.answer.Partitions = map[int]partition.Found{}
+	for i, mapping := range l.Mappings {
+		if mapping.Partitioning != nil {
+			t.answer.Partitions[i] = d.Partitions(i)
+		}
+	}
+	return l, nil
 }

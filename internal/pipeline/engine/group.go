@@ -31,9 +31,8 @@ type groups struct {
 	order []partition.Number
 	// counts has what [batchEncoder] counts in a table that is not partitioned.
 	counts [][]int64
-
-	// These are set only in a root.
-	times []partition.Times
+	found  partition.Found
+	// marks is set only in a root.
 	marks []marks
 }
 
@@ -83,7 +82,8 @@ func mayBeRefused(t table.Table) bool {
 
 func (d *Dataset) groupTable(ctx context.Context, l *layout.Layout, index int, set *partition.Set) error {
 	mapping := l.Mappings[index]
-	g := &groups{sizes: map[partition.Number]size{}, times: make([]partition.Times, len(l.Tables[index].PartitionBy))}
+	g := &groups{sizes: map[partition.Number]size{}}
+	g.found.Times = make([]partition.Times, len(l.Tables[index].PartitionBy))
 	d.groups[index] = g
 	w := &writing{dataset: d, layout: l, numbersRows: d.options.NeedsKey}
 	newGrouper := func() batchHandler {
@@ -104,13 +104,15 @@ func (d *Dataset) groupTable(ctx context.Context, l *layout.Layout, index int, s
 	keys := set.Keys()
 	g.order = slices.Collect(maps.Keys(g.sizes))
 	sortByKey(g.order, keys)
-	found := make([]partition.Count, len(g.order))
-	for i, number := range g.order {
-		found[i] = partition.Count{Key: keys[number], Rows: g.sizes[number].rows}
+	for _, number := range g.order {
+		g.found.Counts = append(g.found.Counts, partition.Count{Key: keys[number], Rows: g.sizes[number].rows})
 	}
-	l.SetPartitions(index, found, g.times)
+	l.SetPartitions(index, g.found)
 	return nil
 }
+
+// Partitions returns what [Dataset.Group] has found for the table at index, which must be partitioned.
+func (d *Dataset) Partitions(index int) partition.Found { return d.groups[index].found }
 
 // sortByKey gives partitions an order that does not depend on which thread met them first.
 func sortByKey(numbers []partition.Number, keys []partition.Key) {
@@ -248,7 +250,7 @@ func (g *grouper) finish() error {
 	}
 	if g.finder != nil {
 		for i, times := range g.finder.Times {
-			groups.times[i].Add(times)
+			groups.found.Times[i].Add(times)
 		}
 		clear(g.finder.Times)
 	}

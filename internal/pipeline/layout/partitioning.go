@@ -64,16 +64,16 @@ func (b *builder) mapPartitions(t *draft, finished *table.Table) {
 	t.Partitioning = m
 }
 
-// SetPartitions gives the table at index its partitions. For a root, times has an entry
-// for each partition column, and it adds the text columns and notes that are called for.
-func (l *Layout) SetPartitions(index int, counts []partition.Count, times []partition.Times) {
+// SetPartitions gives the table at index its partitions. To a root it adds the text
+// columns and the notes that they call for.
+func (l *Layout) SetPartitions(index int, found partition.Found) {
 	t := &l.Tables[index]
 	var kinds []table.Kind
 	for _, c := range t.PartitionBy {
 		kinds = append(kinds, storedColumn(t, c.Name).Type.Kind)
 	}
-	t.Partitions = make([]table.Partition, len(counts))
-	for i, count := range counts {
+	t.Partitions = make([]table.Partition, len(found.Counts))
+	for i, count := range found.Counts {
 		t.Partitions[i] = table.Partition{Values: count.Key.Values(kinds), Rows: count.Rows}
 	}
 
@@ -81,9 +81,9 @@ func (l *Layout) SetPartitions(index int, counts []partition.Count, times []part
 	if m == nil {
 		return
 	}
-	m.times = times
+	m.times = found.Times
 	for i := range t.PartitionBy {
-		l.noteTimes(t, t.PartitionBy[i], times[i])
+		l.noteTimes(t, t.PartitionBy[i], found.Times[i])
 		if t.PartitionBy[i].Unit == "" {
 			l.reviewValues(t, m, i)
 		}
@@ -91,6 +91,30 @@ func (l *Layout) SetPartitions(index int, counts []partition.Count, times []part
 	// A file must have a column, if only to tell how many rows it holds.
 	if t.Rows > 0 && len(t.InFiles().Columns) == 0 {
 		m.addText(t, len(t.PartitionBy)-1)
+	}
+}
+
+// AwaitsPartitions reports whether [Layout.SetPartitions] may add a column.
+func (l *Layout) AwaitsPartitions() bool {
+	for index, mapping := range l.Mappings {
+		t := &l.Tables[index]
+		takesAnyText := func(c table.PartitionColumn) bool {
+			return c.Unit == "" && c.Text == "" && storedColumn(t, c.Name).Type.Kind == table.String
+		}
+		if mapping.Partitioning != nil && (slices.ContainsFunc(t.PartitionBy, takesAnyText) || len(t.InFiles().Columns) == 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// AddTextColumns gives the table at index the text columns that it has got in another
+// layout of the same profile, where it is partitioned by those columns.
+func (l *Layout) AddTextColumns(index int, partitionBy []table.PartitionColumn) {
+	for i, c := range partitionBy {
+		if c.Text != "" {
+			l.Mappings[index].Partitioning.addText(&l.Tables[index], i)
+		}
 	}
 }
 

@@ -66,12 +66,6 @@ func tagOf(kind table.Kind) table.Tag {
 	}
 }
 
-// Count is the number of rows that a table has in a partition.
-type Count struct {
-	Key  Key
-	Rows int64
-}
-
 // Number stands for a key in a [Set]. Numbers count from 0, in no certain order.
 type Number uint16
 
