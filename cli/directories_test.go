@@ -47,9 +47,10 @@ func checkLake(t *testing.T, root string) {
 	}
 	equal(t, run(t, root+"events/day=2031-01-01/*/*.json", 0), lines("n,site", "1,a/b"))
 	equal(t, run(t, root+"events/_SUCCESS", 0), lines("committer", "magic"))
-	for _, name := range []string{"orders", "orders/day=1", "orders/*/*.json", "*/day=1"} {
-		run(t, root+name, 1, "orders/ is a Delta Lake table")
+	for _, name := range []string{"orders/day=1", "orders/*/*.json", "*/day=1"} {
+		run(t, root+name, 1, "orders/ is a Delta Lake table", "name that folder", "--where")
 	}
+	run(t, root+"orders", 1, "the Delta log is damaged")
 	run(t, root+"notes", 1, "b.txt:1")
 }
 

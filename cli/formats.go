@@ -13,6 +13,7 @@ import (
 	"github.com/unnest/unnest/source"
 	arrowsource "github.com/unnest/unnest/source/arrow"
 	csvsource "github.com/unnest/unnest/source/csv"
+	deltasource "github.com/unnest/unnest/source/delta"
 	parquetsource "github.com/unnest/unnest/source/parquet"
 	"github.com/unnest/unnest/table"
 )
@@ -28,7 +29,7 @@ func inputFormats(f inputFlags) ([]source.Format, error) {
 		Headerless:    f.headerless,
 		MaxRecordSize: f.maxRecordSize,
 	})
-	return append(formats, parquetsource.Format(), arrowsource.Format()), err
+	return append(formats, parquetsource.Format(), arrowsource.Format(), deltasource.Format()), err
 }
 
 // inputStores returns the store for each scheme that the URL of an input may have.

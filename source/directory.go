@@ -30,6 +30,9 @@ type directory struct {
 	// find returns what matches a glob in a folder, which is spelled like base.
 	// It looks for clues only, so a folder that cannot be listed has none.
 	find func(folder, pattern string) []Object
+	// stat returns the object with a name that is spelled like base. It is nil where
+	// none can come after the listing.
+	stat func(ctx context.Context, name string) (Object, error)
 }
 
 // choose picks the inputs from the files that were found, and gives each its
@@ -38,6 +41,10 @@ func (d directory) choose(ctx context.Context, files []Object) (listing, error) 
 	// A glob can match both a folder and what it holds.
 	sortByName(files)
 	files = slices.CompactFunc(files, func(a, b Object) bool { return a.Name == b.Name })
+	files, logged, err := d.takeTables(ctx, files)
+	if err != nil {
+		return listing{}, err
+	}
 	if err := d.refuseTables(files); err != nil {
 		return listing{}, err
 	}
@@ -57,10 +64,11 @@ func (d directory) choose(ctx context.Context, files []Object) (listing, error) 
 		return uncommitted[file.Name]
 	})
 	// Where no file looks like data, the names must be misleading.
-	if slices.ContainsFunc(found.objects, func(file Object) bool { return !d.isOtherKind(file) }) {
+	if len(logged) > 0 || slices.ContainsFunc(found.objects, func(file Object) bool { return !d.isOtherKind(file) }) {
 		found.passOver("other_files", "files that are not data", d.isOtherKind)
 	}
 	d.setPartitions(ctx, found.objects)
+	found.objects = append(found.objects, logged...)
 	return found, ctx.Err()
 }
 
@@ -82,15 +90,15 @@ func (l *listing) passOver(kind, what string, unwanted func(Object) bool) {
 // of data have such names too.
 var markers = lazyRegexp(`^(` + strings.Join([]string{
 	`\..*`, // anything hidden, which includes checksums and staging folders
-	`_unnest\.(json|pending|lock(\.\d+)?|checkpoint\.\w+|staged\.\w+/)`, // unnest
-	`_SUCCESS|_temporary/|.*\._COPYING_`,                                // Hadoop and Spark
-	`__MACOSX/`,                                                         // the archives of macOS
-	`__magic(_job-.*)?/`,                                                // Hadoop's committer for S3
-	`.*_\$folder\$`,                                                     // Hadoop's and EMR's stand-in for a folder on S3
-	`_(started|committed)_[^./]*`,                                       // Databricks
-	`_(task_)?tmp\.(-ext-)?\d[\d_]*/?`,                                  // Hive
-	`_impala_insert_staging/`,                                           // Impala
-	`_metadata|_common_metadata`,                                        // the summaries of a Parquet dataset
+	`_unnest(/|\.(json|pending|lock(\.\d+)?|checkpoint\.\w+|staged\.\w+/))`, // unnest
+	`_SUCCESS|_temporary/|.*\._COPYING_`,                                    // Hadoop and Spark
+	`__MACOSX/`,                                                             // the archives of macOS
+	`__magic(_job-.*)?/`,                                                    // Hadoop's committer for S3
+	`.*_\$folder\$`,                                                         // Hadoop's and EMR's stand-in for a folder on S3
+	`_(started|committed)_[^./]*`,                                           // Databricks
+	`_(task_)?tmp\.(-ext-)?\d[\d_]*/?`,                                      // Hive
+	`_impala_insert_staging/`,                                               // Impala
+	`_metadata|_common_metadata`,                                            // the summaries of a Parquet dataset
 }, "|") + `)$`)
 
 // isMarker spares most names the regular expression.

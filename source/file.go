@@ -24,6 +24,8 @@ type File struct {
 	tempDir string
 	count   *atomic.Int64 // [Options.BytesRead]
 	resume  func(context.Context, *File, Bookmark) (Blocks, error)
+	// options is set for a file that a log lists.
+	options *Options
 	// unreadable is set once the storage has failed to give the bytes.
 	unreadable atomic.Bool
 }

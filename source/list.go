@@ -24,6 +24,8 @@ type Object struct {
 	// Partition becomes [Input.Partition]. [Options.List] fills it for an object
 	// that it finds through a directory or a glob.
 	Partition []Folder
+	// Logged is set for a file that the log of a table lists.
+	Logged *Logged
 	// Open reads the stored bytes from an offset on, which for a stream is 0.
 	Open func(ctx context.Context, offset int64) (io.ReadCloser, error)
 
@@ -57,8 +59,9 @@ const globCharacters = "*?[{"
 // directory or a glob, as a path or as a URL. The objects of one name are sorted.
 //
 // Directories and globs leave out hidden files, the markers of jobs, and files
-// that are plainly no data. They refuse a table whose log says which of its
-// files count, such as one of Delta Lake. A file that is named is always listed.
+// that are plainly no data. A table whose log says which of its files count
+// stands for those, if a format has its [LogReader], and is refused otherwise. A
+// file that is named is always listed.
 //
 // A zip or tar archive stands for its members, as a directory does, and a name may
 // go on inside it: export.zip/posts/*.json. Members that cannot be read in place

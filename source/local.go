@@ -105,6 +105,7 @@ func (o Options) newWalker(root, pattern string) (*walker, error) {
 		formats: o.Formats,
 		key:     func(file Object) string { return w.keyOf(file.Name) },
 		find:    findLocal,
+		stat:    statLocal,
 	}
 	return w, nil
 }
@@ -165,6 +166,15 @@ func findLocal(folder, pattern string) []Object {
 		}
 	}
 	return found
+}
+
+// statLocal does the work of [directory.stat].
+func statLocal(_ context.Context, name string) (Object, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return Object{}, pathError(err)
+	}
+	return fileObject(name, info), nil
 }
 
 // fileObject describes a regular file.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -27,10 +28,16 @@ var loggedTables = []struct {
 func (d directory) refuseTables(files []Object) error {
 	for _, folder := range d.foldersAround(files) {
 		for _, t := range loggedTables {
-			if len(d.find(folder, t.sign)) > 0 {
-				return fmt.Errorf("%s is %s, whose log says which of its files count; unnest cannot read that log, "+
-					"and the files alone may hold deleted or repeated rows; export the table to plain files first", folder, t.kind)
+			if len(d.find(folder, t.sign)) == 0 {
+				continue
 			}
+			readsLog := func(f Format) bool { return f.Log != nil && f.Log.Folder == t.sign }
+			if slices.ContainsFunc(d.formats, readsLog) {
+				return fmt.Errorf("%s is %s, whose log says which of its files count; name that folder to read it, "+
+					"and pick a part of it with option `where`", folder, t.kind)
+			}
+			return fmt.Errorf("%s is %s, whose log says which of its files count; unnest cannot read that log, "+
+				"and the files alone may hold deleted or repeated rows; export the table to plain files first", folder, t.kind)
 		}
 	}
 	return nil

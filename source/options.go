@@ -23,6 +23,8 @@ type Format struct {
 	Open func(ctx context.Context, f *File) (Blocks, error)
 	// Resume, if set, reads only the rows of a file that come after a bookmark.
 	Resume func(ctx context.Context, f *File, mark Bookmark) (Blocks, error)
+	// Log is set for a format of tables that keep a log. Open reads the files that it lists.
+	Log *LogReader
 }
 
 var (
@@ -89,6 +91,9 @@ func (o Options) Reader(name string, r io.Reader) (Input, error) {
 // Input returns the input that reads one object.
 func (o Options) Input(object Object) (Input, error) {
 	stem, extension := splitName(object.Name)
+	if object.Logged != nil {
+		o.From = object.Logged.Table.Format
+	}
 	format, err := o.format(extension)
 	if err != nil {
 		return Input{}, err
@@ -104,6 +109,9 @@ func (o Options) Input(object Object) (Input, error) {
 		object = o.Copies.of(object, o.TempDir)
 	}
 	file := &File{object: object, charset: charset, tempDir: o.TempDir, count: o.BytesRead, resume: format.Resume}
+	if object.Logged != nil {
+		file.options = new(o)
+	}
 	in := Input{
 		Name:      object.Name,
 		Table:     stem,

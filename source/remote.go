@@ -46,6 +46,7 @@ func (o Options) listRemote(ctx context.Context, store Store, url string) (listi
 		formats: o.Formats,
 		key:     func(object Object) string { return strings.TrimPrefix(object.Name, base) },
 		find:    func(folder, pattern string) []Object { return tree.find(ctx, folder, pattern) },
+		stat:    store.Stat,
 	}
 	var files []Object
 	for _, object := range tree.objects {

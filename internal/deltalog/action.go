@@ -84,6 +84,10 @@ type Add struct {
 	DeletionVector *struct{} `json:"deletionVector,omitzero"`
 }
 
+// ConvertedTag is the key among the Tags of a file that has just the rows of another,
+// with other types. Its value is the Path of that file, which the same commit removes.
+const ConvertedTag = "unnest.converted"
+
 // Remove takes a data file out of the table. It then stays in the log as a
 // tombstone, for as long as readers of earlier versions may need the file.
 type Remove struct {

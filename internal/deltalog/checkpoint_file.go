@@ -187,7 +187,7 @@ func (f *parquetFile) openGroup(group rowGroup) (source.Blocks, error) {
 	for _, f := range checkpointFields {
 		members = append(members, f.name)
 	}
-	return parquet.ReadMembers("its content", io.NewSectionReader(bytes.NewReader(file.Bytes()), 0, w.size), "", members)
+	return parquet.ReadMembers("its content", io.NewSectionReader(bytes.NewReader(file.Bytes()), 0, w.size), parquet.Selection{Members: members})
 }
 
 // isTypedCopy reports whether a field of an action repeats its statistics or partition

@@ -67,6 +67,21 @@ func (l Log) parseEntry(name string) (entry, bool) {
 	return e, err == nil
 }
 
+// ReadCommit returns the actions of one version. The error matches [io/fs.ErrNotExist]
+// where the log does not have it.
+func (l Log) ReadCommit(ctx context.Context, version int64) ([]Action, error) {
+	name := l.CommitName(version)
+	content, err := l.read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	actions, err := decode(content)
+	if err != nil {
+		return nil, l.errDamaged(name, err)
+	}
+	return actions, nil
+}
+
 // read returns a whole object.
 func (l Log) read(ctx context.Context, name string) ([]byte, error) {
 	r, err := l.Store.Open(ctx, name)

@@ -83,6 +83,11 @@ func (tx *transaction) rewrite(ctx context.Context, file *deltalog.Add, changes 
 		return err
 	}
 	if tx.snapshot.File(file.Path) != nil {
+		if keep == nil {
+			for _, replacement := range replacements {
+				replacement.Tags = map[string]*string{deltalog.ConvertedTag: &file.Path}
+			}
+		}
 		tx.Rewritten[file.Path] = replacements
 		return nil
 	}

@@ -34,16 +34,31 @@ func Elements(name string, file *io.SectionReader) (_ []format.SchemaElement, er
 	return footer.Schema, nil
 }
 
-// ReadMembers returns the blocks of a file with only the named members of its records,
-// and reads no byte of the others. A name that the file lacks is passed over. tempDir
-// is where scratch files go.
-func ReadMembers(name string, file *io.SectionReader, tempDir string, members []string) (source.Blocks, error) {
-	r, err := openSection(name, file, tempDir)
+// Selection says what is read of a file that is part of a table.
+type Selection struct {
+	// Members names those of the records that are read. No byte of the others is, and
+	// a name that the file lacks is passed over.
+	Members []string
+	// OnlyInstants says that the table has no times without a zone, whatever the file
+	// says. Those of the type INT96, which says nothing, are instants in any case.
+	OnlyInstants bool
+	// TempDir is where scratch files go.
+	TempDir string
+}
+
+// ReadMembers returns the blocks of a selection. The first has no rows.
+func ReadMembers(name string, file *io.SectionReader, s Selection) (source.Blocks, error) {
+	r, err := openSection(name, file, s.TempDir)
 	if err != nil {
 		return nil, err
 	}
 	r.countsBareRows = true
-	r.keepOnly(members)
+	r.keepOnly(s.Members)
+	for _, l := range r.schema.leaves {
+		if l.physical == format.Int96 || s.OnlyInstants && l.isLocalTime() {
+			l.renderInstants()
+		}
+	}
 	if len(r.schema.root.children) > 0 && !r.schema.root.splits() {
 		return nil, fmt.Errorf("%s: two of its columns have the same name", name)
 	}
@@ -75,4 +90,18 @@ func (r *reader) keepOnly(members []string) {
 		}
 	}
 	r.schema.root.children = kept
+}
+
+func (l *leaf) isLocalTime() bool {
+	t, ok := l.logical.(*format.TimestampType)
+	return ok && l.isInteger() && t.Unit.Value != nil && !t.IsAdjustedToUTC
+}
+
+// renderInstants adds the zone UTC to the times that l renders without one.
+func (l *leaf) renderInstants() {
+	local := l.render
+	l.render = func(dst, raw []byte) []byte {
+		dst = local(dst, raw)
+		return append(dst[:len(dst)-1], `Z"`...)
+	}
 }

@@ -27,6 +27,7 @@ func (f file) find(ctx context.Context, o source.Options) (source.Object, error)
 	}
 	found[0].Name = f.Name
 	found[0].Partition = f.Partition
+	found[0].Logged = f.Logged
 	return found[0], nil
 }
 

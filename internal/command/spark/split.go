@@ -25,6 +25,7 @@ type file struct {
 	Size       int64
 	Version    string
 	Partition  []source.Folder `json:",omitzero"`
+	Logged     *source.Logged  `json:",omitzero"`
 }
 
 // split is the input of one task: whole files or, if To is set, a range of one.
@@ -58,7 +59,7 @@ func newSplitter(options source.Options, objects []source.Object) (*splitter, er
 		if err != nil {
 			return nil, err
 		}
-		s.files = append(s.files, file{Name: o.Name, Path: path, Size: o.Size, Version: o.Version, Partition: o.Partition})
+		s.files = append(s.files, file{Name: o.Name, Path: path, Size: o.Size, Version: o.Version, Partition: o.Partition, Logged: o.Logged})
 	}
 	return s, nil
 }

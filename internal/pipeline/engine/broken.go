@@ -57,6 +57,9 @@ func (r *Reader) maySetAside(ctx context.Context, in *source.Input, err error) b
 	if !r.options.findsBroken || in.File == nil || in.File.Unreadable() || ctx.Err() != nil {
 		return false
 	}
+	if in.File.Object().Logged != nil {
+		return false // It is a part of a table, whose version would count as loaded.
+	}
 	_, fromSystem := errors.AsType[syscall.Errno](err)
 	_, fromOptions := errors.AsType[*table.UsageError](err)
 	_, fromOtherRun := errors.AsType[*table.ConflictError](err)

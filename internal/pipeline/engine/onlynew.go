@@ -138,7 +138,7 @@ func (d *Dataset) readNew(ctx context.Context, inputs []source.Input, stored tab
 			files = append(files, in)
 		}
 	}
-	selection, err := onlynew.Select(ctx, files, stored, onlynew.Options{Plan: d.plan, Rejects: o.Rejects != nil, MaxRecordSize: o.MaxRecordSize})
+	selection, err := onlynew.Select(ctx, files, stored, onlynew.Options{Plan: d.plan, Rejects: o.Rejects != nil, Merges: o.NeedsKey, MaxRecordSize: o.MaxRecordSize})
 	if err != nil {
 		return nil, err
 	}

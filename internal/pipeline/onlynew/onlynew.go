@@ -18,6 +18,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/report"
@@ -29,7 +30,9 @@ import (
 type Options struct {
 	Plan *plan.Plan
 	// Rejects says that bad lines are set aside.
-	Rejects       bool
+	Rejects bool
+	// Merges says that a record which comes again replaces the stored one.
+	Merges        bool
 	MaxRecordSize int64
 }
 
@@ -80,7 +83,11 @@ func Select(ctx context.Context, inputs []source.Input, stored table.Stored, o O
 		note := table.Listed("tables_dropped", "tables that have been dropped get no rows of known inputs", stored.Dropped...)
 		s.notes = append(s.notes, note.WithAdvice("to load those again, drop the other tables too"))
 	}
-	if err := s.passOverKnown(s.resumeOthers(inputs, stored)); err != nil {
+	inputs, grown, err := s.takeTables(ctx, s.resumeOthers(inputs, stored))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.passOverKnown(inputs); err != nil {
 		return nil, err
 	}
 	if err := s.findMatches(ctx); err != nil {
@@ -88,6 +95,7 @@ func Select(ctx context.Context, inputs []source.Input, stored table.Stored, o O
 	}
 	continued := s.chooseStarts(ctx)
 	s.keepReplaced(continued)
+	s.Inputs = append(s.Inputs, grown...)
 	return s, ctx.Err()
 }
 
@@ -122,7 +130,7 @@ func (s *Selection) resumeOthers(inputs []source.Input, stored table.Stored) (fi
 // forgetAll starts again, for a destination whose tables are gone.
 func (s *Selection) forgetAll() {
 	for key := range s.entries {
-		if isOwnKey(key) {
+		if isOwnKey(key) || strings.HasPrefix(key, tablePrefix) {
 			s.change.Remove = append(s.change.Remove, key)
 		}
 	}

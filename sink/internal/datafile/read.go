@@ -48,7 +48,7 @@ func (f File) eachRow(ctx context.Context, columns []table.Column, yield func([]
 	for name := range r.inputs {
 		names = append(names, name)
 	}
-	blocks, err := parquet.ReadMembers(f.Name, io.NewSectionReader(content, 0, f.Size), f.TempDir, names)
+	blocks, err := parquet.ReadMembers(f.Name, io.NewSectionReader(content, 0, f.Size), parquet.Selection{Members: names, TempDir: f.TempDir})
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (in *input) cell(index int) (table.Cell, error) {
 		}
 		return cell, nil
 	case retype.IsTime(found.Kind) && retype.IsTime(in.stored.Kind):
-		// INT96 does not say whether its times are instants. The table does.
+		// Not every file says rightly whether its times are instants. The table does.
 		return in.widening.AsTime(cell), nil
 	}
 	cell, err := in.widening.Widen(cell, found)
