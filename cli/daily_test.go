@@ -21,7 +21,7 @@ func TestDailyLoadOnPostgreSQL(t *testing.T) {
 }
 
 func TestAFailedRequestDoesNotEmptyTheTables(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, db testDatabase) {
+	onDatabasesAndDelta(t, func(t *testing.T, db testDatabase) {
 		enter(t, texts{
 			"good.json":   `{"data": [{"n": 1}]}`,
 			"failed.json": `{"data": null, "errors": [{"message": "rate limit"}]}`,

@@ -46,7 +46,7 @@ func valuesOfV(first int, values ...string) string {
 }
 
 func checkDrift(t *testing.T, cases []driftCase) {
-	onEachDatabase(t, func(t *testing.T, db testDatabase) {
+	onDatabasesAndDelta(t, func(t *testing.T, db testDatabase) {
 		for i, c := range cases {
 			t.Run(c.name, func(t *testing.T) { c.check(t, db, fmt.Sprint("t", i)) })
 		}

@@ -36,6 +36,9 @@ func TestLoads(t *testing.T) {
 			if c.holdsFor("sqlite") {
 				t.Run("sqlite", func(t *testing.T) { c.check(t, newSQLite(t)) })
 			}
+			if c.holdsFor("delta") {
+				t.Run("delta", func(t *testing.T) { c.check(t, newDelta(t)) })
+			}
 		})
 	}
 }

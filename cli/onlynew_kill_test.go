@@ -81,7 +81,7 @@ func newGrowingFiles(t *testing.T, db testDatabase) *growingFiles {
 }
 
 func TestOnlyNewOutlastsKills(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, db testDatabase) {
+	onDatabasesAndDelta(t, func(t *testing.T, db testDatabase) {
 		g := newGrowingFiles(t, db)
 		// The time of life follows the time that a run needs, so that about half are killed.
 		life := 20 * time.Millisecond
@@ -112,7 +112,7 @@ func TestOnlyNewOutlastsKills(t *testing.T) {
 }
 
 func TestOnlyNewRunsAtOnce(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, db testDatabase) {
+	onDatabasesAndDelta(t, func(t *testing.T, db testDatabase) {
 		g := newGrowingFiles(t, db)
 		for range 5 {
 			runs := []*exec.Cmd{g.start(), g.start(), g.start(), g.start()}

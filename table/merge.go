@@ -26,6 +26,8 @@ type Merge struct {
 	// Spelling names the text column of Newest, if it has one. Beside a value, that has
 	// the spelling of a time which is finer, and is then the version of the stored row.
 	Spelling string
+	// TempDir is the run's folder for scratch files; empty for the system's.
+	TempDir string
 	// Records yields the records in the order of the input, and ends at an error.
 	// Each is valid until the next. It can be ranged over only once.
 	Records iter.Seq2[*Record, error]

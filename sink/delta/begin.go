@@ -45,6 +45,7 @@ func (l *lake) Begin(ctx context.Context, tables []table.Table) error {
 		l.next = state{} // The checkpoint tells of rows that are gone.
 	}
 	l.next.Tables = listing
+	l.next.Deleted = l.keptDeletions()
 	return nil
 }
 
@@ -130,5 +131,9 @@ func (l *lake) Write(ctx context.Context, t *table.Table) (table.Writer, error) 
 	if tx == nil {
 		return nil, fmt.Errorf("table %q was not announced", t.Name)
 	}
-	return tx.write(ctx, t)
+	w, err := tx.write(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return l.merging.edit(w, t), nil
 }

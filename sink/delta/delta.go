@@ -69,6 +69,7 @@ type run struct {
 	files *newFiles
 	// accepted names those of them that other processes have written.
 	accepted []string
+	merging  merging
 }
 
 func (l *lake) appends() bool { return l.mode == sink.Append || l.mode == sink.Merge }
@@ -212,9 +213,9 @@ func (l *lake) unlock(ctx context.Context) {
 
 func (l *lake) Close() error {
 	ctx := context.Background()
-	var err error
+	err := l.endMerge()
 	if l.files != nil {
-		err = l.files.discard(ctx)
+		err = errors.Join(err, l.files.discard(ctx))
 	}
 	l.unlock(ctx)
 	l.run = run{}

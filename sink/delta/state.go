@@ -36,6 +36,8 @@ type state struct {
 	// Revision and Segments are those of the checkpoint.
 	Revision string       `json:"revision,omitempty"`
 	Segments []attachment `json:"segments,omitempty"`
+	// Deleted has the deletions that merges remember, from the oldest on.
+	Deleted []deletedFile `json:"deleted,omitempty"`
 }
 
 // listedTable has what must be known of a table even if its folder is gone.
@@ -56,7 +58,13 @@ type attachment struct {
 }
 
 // attachments returns all that the state lists.
-func (s *state) attachments() []attachment { return s.Segments }
+func (s *state) attachments() []attachment {
+	all := slices.Clone(s.Segments)
+	for _, file := range s.Deleted {
+		all = append(all, file.attachment)
+	}
+	return all
+}
 
 // ownName returns the name in the store of one of the root's own files.
 func (l *lake) ownName(name string) string { return path.Join("_unnest", l.root, name) }

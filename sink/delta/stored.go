@@ -153,6 +153,9 @@ func withoutDropped(tables []*storedTable) []*storedTable {
 			needed[t.Name] = true
 			needed[t.Parent] = true
 		}
+		if !t.snapshot.Exists() {
+			t.Columns = []table.Column{{Name: table.ID, Type: table.Type{Kind: table.Int64}, NotNull: true}}
+		}
 	}
 	return slices.DeleteFunc(tables, func(t *storedTable) bool { return !needed[t.Name] })
 }

@@ -106,7 +106,7 @@ func (w *writing) merge(ctx context.Context, sink table.Sink, root *profile.Tabl
 	if len(summaries) == 0 {
 		return nil
 	}
-	m := &table.Merge{Path: root.Path, Key: findKey(d.plan, t), Versioned: d.plan.Newest != ""}
+	m := &table.Merge{Path: root.Path, Key: findKey(d.plan, t), Versioned: d.plan.Newest != "", TempDir: d.options.TempDir}
 	if t.Rows > 0 {
 		// The layout knows better which columns the key has filled.
 		m.Key = findColumns(d.plan, t.Key, t)

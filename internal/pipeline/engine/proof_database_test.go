@@ -14,6 +14,7 @@ import (
 
 	"github.com/unnest/unnest/internal/testkit/testenv"
 	"github.com/unnest/unnest/sink"
+	"github.com/unnest/unnest/sink/delta"
 	"github.com/unnest/unnest/sink/postgres"
 	"github.com/unnest/unnest/sink/sqlite"
 	"github.com/unnest/unnest/table"
@@ -31,6 +32,7 @@ type database interface {
 
 func onEachDatabase(t *testing.T, test func(*testing.T, database)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, &sqliteFile{folder: t.TempDir()}) })
+	t.Run("delta", func(t *testing.T) { test(t, &deltaLake{folder: t.TempDir(), reader: testenv.Delta(t)}) })
 	t.Run("postgres", func(t *testing.T) {
 		url := testenv.Postgres(t)
 		conn, err := pgx.Connect(t.Context(), url)
@@ -118,4 +120,31 @@ func (p *postgresDatabase) rows(t *table.Table) ([][]*string, error) {
 		return nil, err
 	}
 	return pgx.CollectRows(result, pgx.RowTo[[]*string])
+}
+
+type deltaLake struct {
+	folder string
+	// number is that of the directory in use.
+	number int
+	reader *testenv.DeltaReader
+}
+
+func (d *deltaLake) path() string { return filepath.Join(d.folder, strconv.Itoa(d.number)) }
+
+func (d *deltaLake) empty() error {
+	d.number++
+	return nil
+}
+
+func (d *deltaLake) appender() table.Sink {
+	return delta.New(sink.Local(d.path()), sink.Append, delta.Options{})
+}
+
+func (d *deltaLake) rows(t *table.Table) ([][]*string, error) {
+	var list []string
+	for _, c := range t.Columns {
+		list = append(list, quoted(c.Name))
+	}
+	// The last item gives a row to a table without columns too.
+	return d.reader.Ask(d.path(), "SELECT "+strings.Join(append(list, "1"), ", ")+" FROM "+quoted(t.Name))
 }

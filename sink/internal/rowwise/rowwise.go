@@ -81,9 +81,9 @@ func (w *Writer) Flush() error {
 	return w.encoder.Flush()
 }
 
-// Edit changes the cells of the row with that index in its table, and reports
-// whether the row is kept.
-type Edit func(index int64, cells []table.Cell, numbers *Numbers) (keep bool)
+// Edit changes the cells of a row, and reports whether the row is kept. index is the
+// row's place in its table, or its entry in the Positions of a batch that has those.
+type Edit func(index int64, cells []table.Cell, numbers *Numbers) (keep bool, err error)
 
 // Numbers makes cells that last until the next row.
 type Numbers struct{ digits []byte }
@@ -133,9 +133,16 @@ func (t *editorTurn) Encode(b *table.Batch) error {
 
 func (t *editorTurn) Flush() error {
 	e := t.editor
+	positions := t.batch.Positions
 	for cells := range t.batch.All(len(e.out.slots)) {
+		if len(positions) > 0 {
+			e.next, positions = positions[0], positions[1:]
+		}
 		e.numbers.digits = e.numbers.digits[:0]
-		keep := e.edit(e.next, cells, &e.numbers)
+		keep, err := e.edit(e.next, cells, &e.numbers)
+		if err != nil {
+			return err
+		}
 		e.next++
 		if !keep {
 			continue

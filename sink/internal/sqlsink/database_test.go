@@ -8,6 +8,7 @@ import (
 
 	"github.com/unnest/unnest/internal/testkit/testenv"
 	"github.com/unnest/unnest/sink"
+	"github.com/unnest/unnest/sink/delta"
 	"github.com/unnest/unnest/sink/postgres"
 	"github.com/unnest/unnest/sink/sqlite"
 	"github.com/unnest/unnest/table"
@@ -34,6 +35,17 @@ func onBoth(t *testing.T, test func(db database)) {
 	t.Run("sqlite", func(t *testing.T) { test(onSQLite(t)) })
 }
 
+// onAll adds a folder of Delta tables, which must merge by the same rules. SQL can only read those.
+func onAll(t *testing.T, test func(db database)) {
+	onBoth(t, test)
+	t.Run("delta", func(t *testing.T) {
+		testenv.Delta(t)
+		test(database{t, t.TempDir() + "/"})
+	})
+}
+
+func (db database) isDelta() bool { return strings.HasSuffix(db.place, "/") }
+
 func (db database) isPostgres() bool { return strings.HasPrefix(db.place, "postgres") }
 
 // either picks the text for this database.
@@ -45,6 +57,9 @@ func (db database) either(forPostgres, forSQLite string) string {
 }
 
 func (db database) sink(mode sink.IfExists) table.Sink {
+	if db.isDelta() {
+		return delta.New(sink.Local(db.place), mode, delta.Options{})
+	}
 	if db.isPostgres() {
 		return postgres.New(db.place, mode)
 	}
@@ -54,6 +69,13 @@ func (db database) sink(mode sink.IfExists) table.Sink {
 // sql returns a line for each row, with | between values and ~ for null.
 func (db database) sql(text string) string {
 	db.Helper()
+	if db.isDelta() {
+		var rows []string
+		for _, cells := range testenv.Delta(db).AskText(db, db.place, text, "~") {
+			rows = append(rows, strings.Join(cells, "|"))
+		}
+		return strings.Join(rows, "\n")
+	}
 	var out string
 	if db.isPostgres() {
 		out = testenv.Output(db, "psql", "-XAtq", "-Pnull=~", "-vON_ERROR_STOP=1",
@@ -71,14 +93,36 @@ func (db database) expect(query string, rows ...string) {
 	}
 }
 
+// expectInDatabase is expect for what Delta has otherwise: unnest's own tables, and ids without gaps.
+func (db database) expectInDatabase(query string, rows ...string) {
+	db.Helper()
+	if !db.isDelta() {
+		db.expect(query, rows...)
+	}
+}
+
 func (db database) tablesQuery() string {
 	return db.either("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1",
 		"SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY 1")
 }
 
-// dump returns all rows of all tables.
+// drop removes a table.
+func (db database) drop(name string) {
+	db.Helper()
+	if db.isDelta() {
+		db.succeeds(os.RemoveAll(db.place + name))
+	} else {
+		db.sql("DROP TABLE " + name)
+	}
+}
+
+// dump returns all rows of all tables. In Delta those are the rows of t, since a merge
+// gives all child rows new ids there.
 func (db database) dump() string {
 	db.Helper()
+	if db.isDelta() {
+		return db.sql("SELECT * FROM t ORDER BY ALL")
+	}
 	var query strings.Builder
 	for name := range strings.SplitSeq(db.sql(db.tablesQuery()), "\n") {
 		query.WriteString("SELECT '" + name + `'; SELECT * FROM "` + name + `" ORDER BY 1;`)

@@ -196,7 +196,7 @@ func (db database) deliver(random *rand.Rand, shape orderShape, orders []order) 
 }
 
 func TestMergesAgreeWithAModel(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		for seed := range *mergeSeeds {
 			db.Logf("seed %d", seed)
 			random := rand.New(rand.NewPCG(uint64(seed), 1))

@@ -41,13 +41,13 @@ func (db database) merges(want table.Merged, input string, options ...unnest.Opt
 }
 
 func TestMerge(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		db.load(sink.Fail, `{"k":1,"v":"a","l":[{"m":[1,2]}],"gone":[1]} {"k":2,"v":"b","l":[{"m":[3]}],"gone":[2]}`, children, key("k"))
 		const update = `{"k":3,"v":"lost","l":[{"m":[4]}]} {"k":1,"v":"c","l":[{"m":[5]}]} {"k":3,"v":"d","l":[{"m":[6]}]}`
 		db.noted(db.load(sink.Merge, update, children, key("k")).Notes, "duplicate_key", 1)
-		db.expect("SELECT _id, k, v FROM t ORDER BY 1", "1|1|c", "2|2|b", "3|3|d")
+		db.expect("SELECT k, v FROM t ORDER BY _id; SELECT _id FROM t WHERE k = 1", "1|c", "2|b", "3|d", "1")
 		db.expect("SELECT _parent_id, value FROM t__gone", "2|2")
-		db.expect("SELECT l._parent_id, m._root_id, m._root_k, value FROM t__l__m m LEFT JOIN t__l l ON l._id = m._parent_id ORDER BY 1",
+		db.expectInDatabase("SELECT l._parent_id, m._root_id, m._root_k, value FROM t__l__m m LEFT JOIN t__l l ON l._id = m._parent_id ORDER BY 1",
 			"1|1|1|5", "2|2|2|3", "3|3|3|6")
 
 		before := db.dump()
@@ -59,7 +59,7 @@ func TestMerge(t *testing.T) {
 }
 
 func TestMergeWithoutIDs(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		db.load(sink.Append, `{"at":"2024-01-01T00:00:00.5Z","j":[1],"v":1} {"at":"2024-01-01T00:00:00.5Z","j":[1],"v":2}
 			{"at":"2024-01-01T00:00:00.5Z","j":[2],"v":3} {"at":"2024-01-01T00:00:00.500001Z","j":[1],"v":4}`)
 		db.load(sink.Merge, `{"at":"2024-01-01 00:00:00.500+00:00","j":[1],"v":5}`, key("j", "at"))
@@ -68,16 +68,16 @@ func TestMergeWithoutIDs(t *testing.T) {
 }
 
 func TestMergeAfterAMiddleTableWasDropped(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		db.load(sink.Fail, `{"k":1,"l":[{"m":[1]}]}`, children, key("k"))
-		db.sql("DROP TABLE t__l")
+		db.drop("t__l")
 		db.load(sink.Merge, `{"k":2,"l":[{"m":[2]}]}`, children, key("k"))
 		db.expect("SELECT value FROM t__l__m m JOIN t__l l ON l._id = m._parent_id", "2")
 	})
 }
 
 func TestMergeOfSplitTables(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		options := []unnest.Option{children, key("k"), unnest.Edit(func(s *unnest.Spec) { s.SplitBy = "s" })}
 		db.load(sink.Merge, `{"s":"a","k":1,"l":[1]} {"s":"b","k":1,"l":[2]}`, options...)
 		db.load(sink.Merge, `{"s":"b","k":1,"l":[3]}`, options...)
@@ -86,7 +86,7 @@ func TestMergeOfSplitTables(t *testing.T) {
 }
 
 func TestMergeByAKeyInsideAnExplodedItem(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		options := []unnest.Option{key("o", "days_d"), explode("days"), explode("days[].l"), child("days[].tags")}
 		db.merges(table.Merged{Inserted: 2, Stale: 1}, `{"o":1,"days":[{"d":1,"l":[0]},{"d":2,"l":[1,2],"tags":[7]},{"d":1,"l":[3,4],"tags":[8]}]}`, options...)
 		db.merges(table.Merged{Inserted: 1, Updated: 1}, `{"o":1,"days":[{"d":2,"l":[5]},{"d":3,"l":[6],"tags":[9]}]}`, options...)
@@ -96,7 +96,7 @@ func TestMergeByAKeyInsideAnExplodedItem(t *testing.T) {
 }
 
 func TestMergeOfARecordThatGivesNoRow(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		options := fromYAML(db.T, "{key: [k], newest: v, paths: {l: {as: explode, keep_empty: false}, c: child}}")
 		db.load(sink.Merge, `{"k":1,"v":1,"l":[1,2],"c":[1]} {"k":2,"v":1,"l":[3],"c":[2]}`, options)
 		db.merges(table.Merged{Deleted: 1}, `{"k":1,"v":3,"l":[],"c":[5]} {"l":[]}`, options)
@@ -106,16 +106,17 @@ func TestMergeOfARecordThatGivesNoRow(t *testing.T) {
 }
 
 func TestMergeIntoAKeyThatWasAppendedTwice(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		db.load(sink.Append, `{"k":1,"v":5,"l":[1]} {"k":1,"v":7,"l":[2]} {"k":2,"v":1} {"k":2,"v":1}`, children)
 		db.merges(table.Merged{Stale: 1}, `{"k":1,"v":6}`, children, key("k"), newest("v"))
 		db.merges(table.Merged{Updated: 1}, `{"k":1,"v":8,"l":[3]}`, children, key("k"), newest("v"))
-		db.expect("SELECT _id, v FROM t ORDER BY 1; SELECT _parent_id, value FROM t__l", "1|8", "3|1", "4|1", "1|3")
+		db.expect("SELECT v, value FROM t LEFT JOIN t__l ON _parent_id = t._id ORDER BY t._id; SELECT count(*) FROM t__l", "8|3", "1|~", "1|~", "1")
+		db.expectInDatabase("SELECT _id FROM t ORDER BY 1", "1", "3", "4")
 	})
 }
 
 func TestMergeRefusesAnotherKeyBeforeItReads(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		db.load(sink.Merge, `{"adId":1,"d":{"x":"a"}}`, key("ad_id", "d_x"))
 		// An append changes the stored key no more than a merge does.
 		db.load(sink.Append, `{"adId":2,"d":{"x":"a"}}`)
@@ -155,7 +156,7 @@ func TestVersionsCompareByTheirType(t *testing.T) {
 		{"", `"2031-03-30T00:30:00Z" "2031-03-30T00:30:00.5Z" "2031-03-30T02:45:00+02:00" "2031-03-30T01:00:00.0000001Z" "2031-03-30T01:00:00.0000002Z"`},
 		{"", `"2031-10-26T02:30:00+02:00" "2031-10-26T02:15:00+01:00" "2031-10-25T22:00:00-0400" "2031-10-26T02:00:01UTC"`},
 	}
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		for i, c := range rising {
 			name := fmt.Sprint("t", i)
 			options := fromYAML(db.T, "{key: [k], newest: .v, delete_when: [gone=true], types: {"+c.types+"}}")
@@ -183,7 +184,7 @@ func TestVersionsCompareByTheirType(t *testing.T) {
 }
 
 func TestAVersionThatDoesNotFitIsABadRecord(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		options := []unnest.Option{key("k"), newest("v"), deleteWhen("gone", "true")}
 		db.load(sink.Merge, `{"k":1,"v":5}`, options...)
 		db.fails(db.try(sink.Merge, `{"k":1,"v":"n/a"}`, options...), "option `newest`")
@@ -193,25 +194,25 @@ func TestAVersionThatDoesNotFitIsABadRecord(t *testing.T) {
 }
 
 func TestADeletionChangesNoColumn(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		options := []unnest.Option{children, key("k"), newest("v"), deleteWhen("at", "*"), deleteWhen("op", "d")}
 		db.load(sink.Merge, `{"k":1,"v":1,"n":1,"at":null} {"k":2,"v":1} {"k":7,"v":1} {"k":8,"v":1}`, options...)
 		db.merges(table.Merged{Deleted: 4, Stale: 1, Inserted: 1}, `{"k":"2","v":1.5,"op":"d","n":"x","l":[1],"e":{}} {"k":"007","v":2,"op":"d"}
 			{"k":"abc","v":2,"at":"today"} {"k":8.0,"v":1,"op":"d"} {"k":1,"op":"d"} {"k":9,"v":1,"n":2}`, options...)
 		db.expect("SELECT * FROM t ORDER BY k", "1|1|1|1|~", "3|7|1|~|~", "5|9|1|2|~")
-		db.expect(db.tablesQuery(), "_unnest", "_unnest_deleted", "t")
+		db.expectInDatabase(db.tablesQuery(), "_unnest", "_unnest_deleted", "t")
 		db.fails(db.try(sink.Merge, `{"op":"d"}`, options...), "the key is null or missing")
 
 		// The deletions are still known once the key has become text.
 		db.merges(table.Merged{Stale: 2, Inserted: 1}, `{"k":"abc","v":1} {"k":2,"v":1} {"k":"8","v":1}`, options...)
-		db.expect("SELECT identity FROM _unnest_deleted ORDER BY 1", "007", "2", "abc")
+		db.expectInDatabase("SELECT identity FROM _unnest_deleted ORDER BY 1", "007", "2", "abc")
 		db.load(sink.Replace, `{"k":"x","v":1}`, children, key("k"))
 		db.merges(table.Merged{Inserted: 1}, `{"k":"abc","v":1}`, options...)
 	})
 }
 
 func TestADeletionNeedsOnlyItsKeyToPassASchema(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		options := fromYAML(db.T, `{key: [k], delete_when: [gone=true], conform: strict,
 			schema: {columns: [{name: k, type: int64}, {name: n, type: int64, nullable: false}]}}`)
 		db.load(sink.Merge, `{"k":1,"n":1} {"k":2,"n":2} {"k":3,"n":3}`, options)
@@ -222,21 +223,21 @@ func TestADeletionNeedsOnlyItsKeyToPassASchema(t *testing.T) {
 }
 
 func TestADeletionMayComeBeforeItsTable(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		options := fromYAML(db.T, "{key: [k], newest: v, delete_when: [gone=true], split_by: s}")
 		db.load(sink.Merge, `{"s":"a","k":1,"v":1}`, options)
 		db.merges(table.Merged{Deleted: 2}, `{"s":"a","k":1,"v":2,"gone":true} {"s":"b","k":1,"v":10,"gone":true}`, options)
-		db.expect(db.tablesQuery(), "_unnest", "_unnest_deleted", "t__a")
+		db.expectInDatabase(db.tablesQuery(), "_unnest", "_unnest_deleted", "t__a")
 		db.merges(table.Merged{Stale: 2, Inserted: 1}, `{"s":"a","k":1,"v":1} {"s":"b","k":1,"v":9} {"s":"c","k":1,"v":1}`, options)
 
 		// A table that the user has dropped starts anew.
-		db.sql("DROP TABLE t__a")
+		db.drop("t__a")
 		db.merges(table.Merged{Inserted: 1}, `{"s":"a","k":1,"v":1}`, options)
 	})
 }
 
 func TestMergeSetsWhatARecordLacksToNull(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		db.load(sink.Merge, `{"k":1,"n":1,"s":"a"}`, key("k"))
 		db.load(sink.Merge, `{"k":1,"n":"n/a"}`, key("k"))
 		db.expect("SELECT n, n__text, s FROM t", "~|n/a|~")
@@ -246,7 +247,7 @@ func TestMergeSetsWhatARecordLacksToNull(t *testing.T) {
 }
 
 func TestMergeOfMoreRecordsThanAPage(t *testing.T) {
-	onBoth(t, func(db database) {
+	onAll(t, func(db database) {
 		input := func(count int, version func(k int) int) string {
 			var text strings.Builder
 			for k := range count {
@@ -257,6 +258,7 @@ func TestMergeOfMoreRecordsThanAPage(t *testing.T) {
 		options := []unnest.Option{children, key("k"), newest("v")}
 		db.merges(table.Merged{Inserted: 20000}, input(20000, func(int) int { return 1 }), options...)
 		db.merges(table.Merged{Inserted: 15000, Updated: 10000, Stale: 10000}, input(35000, func(k int) int { return k % 2 * 2 }), options...)
-		db.expect("SELECT count(*), sum(v) FROM t JOIN t__l ON t._id = _parent_id AND k = value AND t._id = k + 1; SELECT count(*) FROM t__l", "35000|45000", "35000")
+		db.expect("SELECT count(*), sum(v) FROM t JOIN t__l ON t._id = _parent_id AND k = value; SELECT count(*) FROM t__l", "35000|45000", "35000")
+		db.expectInDatabase("SELECT count(*) FROM t WHERE _id = k + 1", "35000")
 	})
 }

@@ -64,11 +64,11 @@ func (m *merging) insertRoot(ctx context.Context) (table.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	edit := func(index int64, cells []table.Cell, numbers *rowwise.Numbers) bool {
+	edit := func(index int64, cells []table.Cell, numbers *rowwise.Numbers) (bool, error) {
 		if idAt >= 0 {
 			cells[idAt] = numbers.Of(m.ids[index])
 		}
-		return m.ids[index] != 0
+		return m.ids[index] != 0, nil
 	}
 	return rowwise.NewEditor(w, len(m.root.Columns), edit), nil
 }
@@ -96,7 +96,7 @@ func (m *merging) writeChild(ctx context.Context, l *load) (table.Writer, error)
 		parentShift = shift
 		parentAt = slices.IndexFunc(l.Columns, func(c table.Column) bool { return c.Name == table.ParentID })
 	}
-	edit := func(_ int64, cells []table.Cell, numbers *rowwise.Numbers) bool {
+	edit := func(_ int64, cells []table.Cell, numbers *rowwise.Numbers) (bool, error) {
 		rootID := m.ids[cells[rootAt].Int64()-m.firstID]
 		cells[idAt] = numbers.Of(cells[idAt].Int64() + shift)
 		if !cells[parentAt].IsNull() {
@@ -104,7 +104,7 @@ func (m *merging) writeChild(ctx context.Context, l *load) (table.Writer, error)
 		}
 		// In a child of the root, this overrules the line for _parent_id.
 		cells[rootAt] = numbers.Of(rootID)
-		return rootID != 0
+		return rootID != 0, nil
 	}
 	return rowwise.NewEditor(w, len(l.Columns), edit), nil
 }

@@ -40,10 +40,10 @@ func (m *merging) stageRoot(ctx context.Context) (table.Writer, error) {
 		return nil, err
 	}
 	numberAt := len(m.root.Columns)
-	edit := func(index int64, cells []table.Cell, numbers *rowwise.Numbers) bool {
+	edit := func(index int64, cells []table.Cell, numbers *rowwise.Numbers) (bool, error) {
 		cells[numberAt] = numbers.Of(index)
 		cells[numberAt+1] = numbers.Of(m.ids[index] - 1)
-		return m.ids[index] != 0
+		return m.ids[index] != 0, nil
 	}
 	return stageWriter{Writer: rowwise.NewEditor(w, len(t.Columns), edit), merge: func() error { return s.merge(ctx) }}, nil
 }
