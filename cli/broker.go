@@ -23,6 +23,7 @@ type brokerType struct {
 
 var brokerTypes = []brokerType{
 	{schemes: [2]string{"kafka", "kafkas"}, open: openKafka},
+	{schemes: [2]string{"mqtt", "mqtts"}, open: openMQTT},
 }
 
 // brokerOf returns the type of the first broker among some inputs, or nil.
