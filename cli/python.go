@@ -5,18 +5,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/unnest/unnest"
 	"github.com/unnest/unnest/internal/command/python"
-	"github.com/unnest/unnest/internal/config"
-	"github.com/unnest/unnest/internal/plumbing/tree"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/spec"
 	"github.com/unnest/unnest/table"
@@ -28,6 +23,7 @@ type pythonServer struct {
 	*app
 	// requests is the pipe that the calls come from.
 	requests fs.FileInfo
+	keywords *keywordReader
 	// normalizers holds those of Interloper's class by their options, for its many small calls.
 	normalizers map[string]*unnest.Normalizer
 }
@@ -44,7 +40,7 @@ func (a *app) pythonCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: python.Command, Hidden: true, Args: arguments(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s := &pythonServer{app: a, requests: fileInfo(a.stdin), normalizers: map[string]*unnest.Normalizer{}}
+			s := &pythonServer{app: a, requests: fileInfo(a.stdin), keywords: a.newKeywordReader(), normalizers: map[string]*unnest.Normalizer{}}
 			in, out := a.stdin, a.stdout
 			// The streams carry the calls, and no task may touch them.
 			a.stdin = strings.NewReader("")
@@ -71,14 +67,14 @@ func (s *pythonServer) answer(ctx context.Context, call *python.Call) any {
 
 func (s *pythonServer) result(ctx context.Context, report *table.Report, err error) pythonResult {
 	if err == nil {
-		wordForPython(report)
+		s.keywords.wordReport(report)
 		return pythonResult{Report: report}
 	}
 	result := pythonResult{failure: s.failureOf(ctx, err)}
 	result.Error = hidePasswords(err.Error()) // The library's words for options suit Python as they are.
 	if _, ok := errors.AsType[*table.UsageError](err); ok {
 		result.Fault = "usage"
-		result.Error = withKeywords(result.Error)
+		result.Error = s.keywords.word(result.Error)
 	}
 	if _, ok := errors.AsType[*table.ConflictError](err); ok {
 		result.Fault = "conflict"
@@ -88,11 +84,12 @@ func (s *pythonServer) result(ctx context.Context, report *table.Report, err err
 
 // runTask serves normalize and run.
 func (s *pythonServer) runTask(ctx context.Context, call *python.Call) (*table.Report, error) {
-	t := &task{inputs: call.Inputs, inJobReport: true}
-	wanted, err := s.readKeywords(t, call)
+	t, wanted, err := s.keywords.read(call)
 	if err != nil {
 		return nil, err
 	}
+	t.inputs = call.Inputs
+	t.inJobReport = true // As there, the report is wanted in full.
 	if slices.ContainsFunc(t.inputs, func(name string) bool { return name == "-" || isFile(name, s.requests) }) {
 		return nil, table.Usagef("to read standard input, pass sys.stdin.buffer")
 	}
@@ -145,7 +142,7 @@ func (s *pythonServer) normalizerFor(ctx context.Context, call *python.Call) (*u
 	if normalizer, ok := s.normalizers[string(call.Options)]; ok && !call.Namer {
 		return normalizer, nil
 	}
-	wanted, err := s.readKeywords(&task{}, call)
+	_, wanted, err := s.keywords.read(call)
 	if err != nil {
 		return nil, err
 	}
@@ -165,6 +162,7 @@ func (s *pythonServer) normalizerFor(ctx context.Context, call *python.Call) (*u
 	s.normalizers[string(call.Options)] = normalizer
 	return normalizer, nil
 }
+<<<<<<< HEAD
 
 // readKeywords sets the flags of t, and returns the spec that the other keywords amount to.
 func (s *pythonServer) readKeywords(t *task, call *python.Call) (spec.Spec, error) {
@@ -272,3 +270,5 @@ func wordForPython(report *table.Report) {
 		}
 	}
 }
+=======
+>>>>>>> 1bbe19e (Declare Python's flags once for each child)

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -78,8 +79,7 @@ func pythonClass(head, doc string, keywords []config.KeywordFlag, withDefaults b
 	inPython := strings.NewReplacer("true", "True", "false", "False", "null", "None")
 	for _, f := range keywords {
 		name := keywordOf(f.Name)
-		help := strings.ReplaceAll(withKeywords(f.Help), "option `", "`")
-		fmt.Fprintf(&docs, "        %s: %s\n", name, strings.NewReplacer(`\`, `\\`, `"""`, `\"\"\"`).Replace(help))
+		fmt.Fprintf(&docs, "        %s: %s\n", name, strings.NewReplacer(`\`, `\\`, `"""`, `\"\"\"`).Replace(f.Help))
 		fmt.Fprintf(&attributes, "    %s: %s", name, pythonType(f))
 		if withDefaults {
 			attributes.WriteString(" = " + inPython.Replace(f.InterloperDefault))
@@ -90,24 +90,24 @@ func pythonClass(head, doc string, keywords []config.KeywordFlag, withDefaults b
 }
 
 func pythonOptions() string {
-	a := &app{console: &console{}}
-	reading := config.KeywordFlags()
-	var writing, interloper []config.KeywordFlag
-	for _, f := range reading {
+	r := (&app{console: &console{}}).newKeywordReader()
+	all := config.KeywordFlags()
+	r.flags.VisitAll(func(f *pflag.Flag) {
+		all = append(all, config.KeywordFlag{Flag: config.Flag{Name: f.Name, Value: f.Value.(flagValue).argument, Help: f.Usage}})
+	})
+	var reading, writing, interloper []config.KeywordFlag
+	for _, f := range all {
+		f.Help = strings.ReplaceAll(r.word(f.Help), "option `", "`")
+		name := keywordOf(f.Name)
+		if slices.Contains(r.inMemory, name) {
+			reading = append(reading, f)
+		} else if slices.Contains(r.all, name) && name != "output" { // That is an argument of its own.
+			writing = append(writing, f)
+		}
 		if f.InterloperDefault != "" {
 			interloper = append(interloper, f)
 		}
 	}
-	inMemory := a.pythonFlags(&task{}, false)
-	a.pythonFlags(&task{}, true).VisitAll(func(f *pflag.Flag) {
-		keyword := config.KeywordFlag{Flag: config.Flag{Name: f.Name, Value: f.Value.(flagValue).argument, Help: f.Usage}}
-		switch {
-		case inMemory.Lookup(f.Name) != nil:
-			reading = append(reading, keyword)
-		case f.Name != "output": // That is an argument of its own.
-			writing = append(writing, keyword)
-		}
-	})
 	return pythonOptionsHead +
 		pythonClass("Options(TypedDict, total=False)", "The keywords of normalize and run.", reading, false) +
 		pythonClass("RunOptions(Options, total=False)", "The keywords that run has besides those of Options.", writing, false) +

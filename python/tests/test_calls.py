@@ -142,7 +142,7 @@ def test_auto_reads_a_generator_twice():
         ({"threads": 0}, "option `threads`: expected a whole number"),
         ({"pivot": "items"}, "option `pivot`: expected"),
         ({"max_rejects": 1}, "option `max_rejects` needs option `rejects`"),
-        ({"if_exists": "append"}, "unknown keyword"),
+        ({"if_exists": "append"}, "only unnest.run"),
         ({"records": object()}, "type object"),
     ],
 )
