@@ -32,11 +32,12 @@ func (r reader) readInterloper(n *tree.Node) Spec {
 }
 
 // isBaseNormalizer reports whether a Python path names one of Interloper's own
-// classes. A class called Normalizer in another package is a user's subclass.
+// classes, or unnest's stand-in for one. A class called Normalizer in another
+// package is a user's subclass.
 func isBaseNormalizer(path string) bool {
 	class := path[strings.LastIndexAny(path, ".:")+1:]
 	if class == "Normalizer" {
-		return path == class || strings.HasPrefix(path, "interloper.")
+		return path == class || strings.HasPrefix(path, "interloper.") || path == "unnest.interloper.Normalizer"
 	}
 	return class == "DataFrameNormalizer"
 }

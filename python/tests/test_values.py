@@ -114,6 +114,7 @@ def test_a_normalizer_returns_any_value_as_it_was():
 def test_mixed_columns_keep_the_type_of_each_cell():
     for kind, values in [
         ("string", [1, "1", 2.5, True, None, math.nan, 10**50]),
+        ("string", [1, "x", Decimal("1.10")]),
         ("float64", [1, 2.0, math.nan, -math.inf]),
         ("decimal(20,1)", [2**60 + 1, 0.5]),
         ("json", [[1, {"a": None, "b": 2.0}], "text", 10**30, False]),
@@ -172,6 +173,7 @@ class Text(str):
         (np.float32(0.5), "float64", 0.5),
         (np.bool_(True), "bool", True),
         (np.array([[1], [2]]), "json", [[1], [2]]),
+        (np.array([(1,)], dtype=[("a", "i4")]), "json", [{"a": 1}]),
         (np.datetime64("2031-03-01T10:00:00", "ns"), "timestamp", dt.datetime(2031, 3, 1, 10)),
         (np.datetime64("2031-03-01T10:00:00.000000001"), "string", "2031-03-01T10:00:00.000000001"),
         (pd.Timestamp("2031-03-01T10:00:00.000000001Z"), "string", "2031-03-01T10:00:00.000000001Z"),

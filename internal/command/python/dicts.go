@@ -53,7 +53,7 @@ func (w *dictWriter) member(column int, cell table.Cell) {
 	switch {
 	case cell.IsNull():
 		w.op(opNone)
-	case cell.Tag == table.TagNumber && holdsDecimalsAsText(c):
+	case cell.Tag == table.TagNumber && c.Type.Kind == table.String && wasDecimal(c, cell.Text):
 		w.decimal(cell.Text)
 	case c.Type.Kind == table.String || mixesNumbers(c):
 		w.byTag(cell)
@@ -62,18 +62,26 @@ func (w *dictWriter) member(column int, cell table.Cell) {
 	}
 }
 
+const integers = literal.Int | literal.WideInt | literal.HugeInt
+
 // mixesNumbers reports whether a column of numbers owes its type to integers that
 // are no floats or decimals themselves. Each cell then stays what it was.
 func mixesNumbers(c *table.Column) bool {
 	classes := literal.Class(c.Held.Classes)
-	hasIntegers := classes&(literal.Int|literal.WideInt|literal.HugeInt) != 0
+	hasIntegers := classes&integers != 0
 	isWider := c.Type.Kind == table.Float64 || c.Type.Kind == table.Decimal && classes&literal.Exact == 0
 	return hasIntegers && isWider && !c.Declared
 }
 
-// holdsDecimalsAsText reports whether c is a column of text whose numbers were all decimals.
-func holdsDecimalsAsText(c *table.Column) bool {
-	return c.Type.Kind == table.String && literal.Class(c.Held.Classes)&literal.Numbers&^literal.NonFinite == literal.Exact
+// wasDecimal reports whether a number in a column of text must have been a decimal,
+// since the column has held no integer or float that is spelled like it.
+func wasDecimal(c *table.Column, text []byte) bool {
+	lookalikes := literal.Fraction
+	if literal.ParseNumber(text).Integer {
+		lookalikes = integers
+	}
+	classes := literal.Class(c.Held.Classes)
+	return classes&literal.Exact != 0 && classes&lookalikes == 0
 }
 
 func (w *dictWriter) byType(cell table.Cell, kind table.Kind) {

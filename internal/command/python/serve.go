@@ -91,8 +91,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, handle Handler, fai
 			return nil
 		}
 		var result any
-		if err := json.Unmarshal(call.request, &call.Request); err != nil {
-			result = fail(table.Usagef("the arguments cannot be read: %w", err))
+		if json.Unmarshal(call.request, &call.Request) != nil {
+			// The decoder's own message would quote the text, which may be a password.
+			result = fail(table.Usagef("an argument has text that is not Unicode, a repeated key, or a NaN"))
 		} else {
 			result = handle(ctx, call)
 		}

@@ -98,9 +98,12 @@ func (p *Plan) Spelling(path string) string {
 	if strings.Contains(path, "#") {
 		path = repeatNumber.ReplaceAllString(path, "")
 	}
+	byName := p.sharesByName()
 	return strings.Map(func(r rune) rune {
-		isPunctuation := !unicode.IsLetter(r) && !unicode.IsNumber(r)
-		if r == ' ' || r == '_' || r == '-' || isPunctuation && p.sharesByName() {
+		if r == ' ' || r == '_' || r == '-' {
+			return -1
+		}
+		if byName && !unicode.IsLetter(r) && !unicode.IsNumber(r) {
 			return -1
 		}
 		return unicode.ToLower(r)

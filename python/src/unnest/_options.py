@@ -171,7 +171,7 @@ class RunOptions(Options, total=False):
     """The keywords that run has besides those of Options.
 
     Attributes:
-        to: The format, where -o does not say: csv, tsv, ndjson, json, columns, parquet, arrow, xlsx, sqlite, postgres, table
+        to: The format, where -o does not say: csv, tsv, ndjson, json, columns, parquet, arrow, xlsx, sqlite, postgres, delta, table
         if_exists: For a database table or a directory: fail (default), replace, append or merge
         compression: snappy (Parquet's default), zstd, gzip or none
         no_escape_formulas: Leave out the ' before CSV text that a spreadsheet would run

@@ -101,7 +101,9 @@ def _duration(value: datetime.timedelta) -> str:
 def _numpy(value: Any) -> Reduced:
     """Reduces a scalar or an array. Their own tolist would turn fine times into integers."""
     if value.ndim > 0:
-        return Same, (list(value) if value.dtype.kind in "mM" else value.tolist(),)
+        return Same, (list(value) if value.dtype.kind in "mMV" else value.tolist(),)
+    if value.dtype.names:
+        return Same, ({name: value[name] for name in value.dtype.names},)
     plain = value.tolist()
     if value.dtype.kind == "M" and isinstance(plain, int):
         return Time, (str(value).removesuffix("000"),)
