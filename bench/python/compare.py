@@ -8,10 +8,10 @@ import time
 from types import SimpleNamespace
 
 import pandas as pd
-from run import SAMPLE
+import with_polars
 
 import unnest
-import with_polars
+from run import SAMPLE
 
 
 def best(work, runs):

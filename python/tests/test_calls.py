@@ -10,7 +10,9 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import uuid
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -196,6 +198,19 @@ def test_run_merges():
     report = unnest.run([{"id": 1, "items": [{"sku": "C"}]}, {"id": 3}], "shop.sqlite", **options)
     assert (report["inserted"], report["updated"]) == (1, 1)
     assert query("shop.sqlite", "select sku from orders__items") == [("C",)]
+
+
+def test_run_into_postgres(postgres):
+    def psql(sql):
+        return subprocess.check_output(["psql", postgres, "-XAtqc", sql], text=True)
+
+    table = f"test_{uuid.uuid4().hex}"
+    record = {"n": 10**30, "price": Decimal("19.90"), "raw": b"\x00", "day": dt.date(2031, 3, 1)}
+    unnest.run(record, postgres, table=table, if_exists="append")
+    try:
+        assert psql(f"select * from {table}") == f"{10**30}|19.90|\\x00|2031-03-01\n"
+    finally:
+        psql(f"drop table {table}")
 
 
 @pytest.mark.parametrize("output", ["out.parquet", "out/", "out.sqlite"])
