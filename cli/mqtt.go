@@ -10,12 +10,12 @@ import (
 )
 
 func openMQTT(t *task, f liveFlags, secure *tls.Config) (feed.Feed, error) {
-	options := mqtt.Options{Topics: f.broker.topics, Spool: f.spool, TLS: secure}
+	options := mqtt.Options{Topics: t.broker.topics, Spool: f.spool, TLS: secure}
 	if options.Spool.Dir == "" {
 		// Standard output has no name, so there it is the source that tells feeds apart.
 		var source string
 		if address, err := url.Parse(t.inputs[0]); err == nil && t.destination.kind == onStdout {
-			source = fmt.Sprintf("%s %q", address.Host, f.broker.topics)
+			source = fmt.Sprintf("%s %q", address.Host, t.broker.topics)
 		}
 		var err error
 		options.Spool.Dir, err = t.defaultSpool("mqtt", source)

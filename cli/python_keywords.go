@@ -42,6 +42,7 @@ func (a *app) newKeywordReader() *keywordReader {
 	r.flags.VisitAll(func(f *pflag.Flag) {
 		switch {
 		case f.Name == "report" || f.Name == "quiet": // The report comes back as data, and nothing is printed.
+		case f.Annotations[groupAnnotation][0] == "Live": // No input is a broker.
 		case f.Annotations[groupAnnotation][0] == "Output" || f.Name == "only-new":
 			ofDestination = append(ofDestination, keywordOf(f.Name))
 		default:
