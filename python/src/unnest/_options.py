@@ -76,7 +76,7 @@ class Options(TypedDict, total=False):
         on_drift: A value that its stored column cannot hold: widen the column if possible, set it aside in NAME__text, or fail the record
         steps: Custom steps that each record goes through first
         namer: Custom code that names the columns
-        from_: json, ndjson, csv, tsv, parquet or arrow (default: by extension, else json)
+        from_: json, ndjson, csv, tsv, parquet, arrow or delta (default: by extension, else json)
         encoding: The encoding of text, such as windows-1252 (default: UTF-8)
         delimiter: What separates CSV cells (default: the header decides)
         skip_lines: Lines to pass over above a CSV header
