@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/unnest/unnest/table"
 )
 
 // LogReader reads a kind of table whose log says which of its files count.
@@ -98,7 +100,7 @@ func (d directory) takeTables(ctx context.Context, files []Object) (others, logg
 				return nil, nil, err
 			}
 			for i := range objects {
-				objects[i].Partition = partitionOf(key, nil)
+				objects[i].Partition = partitionOf(key, &table.Table{})
 			}
 			logged = append(objects, logged...)
 		}
