@@ -66,5 +66,5 @@ func checkNames(tables []table.Table) error {
 
 // partName returns the name of the part that takes the rows of t in one partition, which may be nil.
 func partName(t *table.Table, partition *table.Partition, n int, format table.Format) string {
-	return manifest.PartName(t.Name, t.Folder(partition), n, format.Extension())
+	return manifest.PartName(t.Name, table.HiveFolders.Folder(t, partition), n, format.Extension())
 }

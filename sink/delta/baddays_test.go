@@ -126,16 +126,16 @@ func TestAnotherWriterBetweenRootAndChild(t *testing.T) {
 		want string
 	}{
 		{"append and compaction", sink.Append, `{"k":3,"l":[5]}`, compact, "1,1 1,2 2,3 2,4 3,5"},
-		{"widening and compaction", sink.Append, `{"k":3,"l":[5.5]}`, compact + strings.Replace(vacuum, "%s", "False", 1), "1,1 1,2 2,3 2,4 3,5.5"},
-		{"widening and delete", sink.Append, `{"k":3,"l":[5.5]}`, `lake.table("t__l").delete("value = 2")`, "1,1 2,3 2,4 3,5.5"},
+		{"widening and compaction", sink.Append, `{"k":3,"l":[5.5]}`, compact + strings.Replace(vacuum, "%s", "False", 1), "1,1.0 1,2.0 2,3.0 2,4.0 3,5.5"},
+		{"widening and delete", sink.Append, `{"k":3,"l":[5.5]}`, `lake.table("t__l").delete("value = 2")`, "1,1.0 2,3.0 2,4.0 3,5.5"},
 		{
 			"widening and append", sink.Append, `{"k":3,"l":[5.5]}`,
 			`lake.write("t__l", {"_id": [99], "_parent_id": [1], "_root_k": [1], "_index": [2], "value": [9]}, mode="append")`,
-			"1,1 1,2 1,9 2,3 2,4 3,5.5",
+			"1,1.0 1,2.0 1,9.0 2,3.0 2,4.0 3,5.5",
 		},
 		{
 			"widening and a new column", sink.Append, `{"k":3,"l":[5.5]}`,
-			`lake.table("t__l").alter.add_columns([deltalake.Field("mine", "string")])`, "1,1 1,2 2,3 2,4 3,5.5",
+			`lake.table("t__l").alter.add_columns([deltalake.Field("mine", "string")])`, "1,1.0 1,2.0 2,3.0 2,4.0 3,5.5",
 		},
 		{"merge, compaction and delete", sink.Merge, `{"k":1,"l":[5]}`, compact + `lake.table("t__l").delete("value = 4")`, "1,5 2,3"},
 		{"replace and compaction", sink.Replace, `{"k":3,"l":["x"]}`, compact, "3,x"},

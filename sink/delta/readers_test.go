@@ -89,7 +89,7 @@ func TestAWideningRewritesOnlyTheFilesWithTheColumn(t *testing.T) {
 	if s := snapshotOf(t, store, "t"); s.File(first.Path) == nil || s.Version != 2 {
 		t.Errorf("version %d has the files %v", s.Version, s.Files())
 	}
-	hasRows(t, store, "t", "n,v", "1, 2,1 3,1.5")
+	hasRows(t, store, "t", "n,v", "1, 2,1.0 3,1.5")
 }
 
 func TestPartitionValuesComeBack(t *testing.T) {
@@ -109,6 +109,12 @@ func TestPartitionValuesComeBack(t *testing.T) {
 		}
 		python(t, store, `assert lake.scan("t").sort("n").collect()["p"].to_list()[1:] == [None, "x", "x", ""]`)
 	})
+}
+
+func TestAPartitionColumnMayHaveAnyLetters(t *testing.T) {
+	store := onDisk(t)
+	load(t, store, sink.Append, `{"n":1,"città":"New York"} {"n":2,"città":"(a&b)~"}`, "partition-by città")
+	python(t, store, `lake.check("t", {"n": [1, 2], "città": ["New York", "(a&b)~"]})`)
 }
 
 func TestTablesWhoseFilesWouldHaveNoColumn(t *testing.T) {

@@ -40,7 +40,7 @@ func (tx *transaction) write(ctx context.Context, t *table.Table) (table.Writer,
 			notes = append(notes, table.Counted("empty_partition", subject, t.Rows))
 		}
 	}
-	w := tx.newWriter(ctx, t, holdsOnlyNulls, t.Folder(t.Partition), values)
+	w := tx.newWriter(ctx, t, holdsOnlyNulls, table.LoggedFolders.Folder(t, t.Partition), values)
 	w.notes = notes
 	w.closed = func() {
 		tx.mu.Lock()

@@ -163,9 +163,11 @@ func (m *Partitioning) needsText(name string, value table.Cell) bool {
 		return true
 	case len(value.Text) == 0:
 		return m.inLog // The protocol of Delta takes this for null.
-	default:
+	case m.inLog:
 		// Polars goes by the names of the folders even in Delta.
-		return !table.FitsFolder(name, value)
+		return !table.LoggedFolders.Fits(name, value)
+	default:
+		return !table.HiveFolders.Fits(name, value)
 	}
 }
 

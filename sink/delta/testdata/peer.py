@@ -37,7 +37,7 @@ class Lake:
         """Both readers must find just those values, of those types. The first column gives the order."""
         order = next(iter(want))
         with_arrow = self.table(name, version).to_pyarrow_table().sort_by(order).to_pydict()
-        with_polars = self.scan(name, version).sort(order).collect().to_dict(as_series=False)
+        with_polars = self.scan(name, version).sort(order, nulls_last=True).collect().to_dict(as_series=False)
         for found in (with_arrow, with_polars):
             found = {column: found[column] for column in want}
             assert repr(found) == repr(want), f"{name} has\n{found}\nwant\n{want}"
