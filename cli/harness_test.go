@@ -158,7 +158,13 @@ func readJSON[T any](t *testing.T, name string) (v T) {
 // folder lists the working folder.
 func folder(t *testing.T) string {
 	t.Helper()
-	names, err := filepath.Glob("*")
+	return entries(t, "*")
+}
+
+// entries lists what matches a pattern.
+func entries(t *testing.T, pattern string) string {
+	t.Helper()
+	names, err := filepath.Glob(pattern)
 	equal(t, err, nil)
 	return strings.Join(names, " ")
 }

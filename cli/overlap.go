@@ -17,6 +17,9 @@ type target struct {
 	// place is a path or an S3 URL. An empty one stands for no target.
 	place     string
 	directory bool
+	// root is set where the run leaves all of a directory alone but the folders of that
+	// table and of its children.
+	root string
 }
 
 // target returns the file or directory of d. Standard output and a server have none.
@@ -119,12 +122,12 @@ func (t target) holds(name string) bool {
 		return false
 	}
 	if isS3(t.place) || isS3(name) {
-		prefix := strings.TrimSuffix(t.place, "/") + "/"
-		return name == t.place || t.directory && strings.HasPrefix(name, prefix)
+		relative, isBelow := strings.CutPrefix(name, strings.TrimSuffix(t.place, "/")+"/")
+		return name == t.place || t.directory && isBelow && t.mayChange(relative)
 	}
 	if t.directory {
 		relative, err := filepath.Rel(resolve(t.place), resolve(name))
-		return err == nil && filepath.IsLocal(relative)
+		return err == nil && filepath.IsLocal(relative) && t.mayChange(filepath.ToSlash(relative))
 	}
 	info, err := os.Stat(t.place)
 	if err != nil {
@@ -132,6 +135,13 @@ func (t target) holds(name string) bool {
 	}
 	// A device, such as /dev/null, may be named any number of times.
 	return info.Mode().IsRegular() && isFile(name, info)
+}
+
+// mayChange reports whether the run may write to a name inside its directory.
+func (t target) mayChange(name string) bool {
+	folder, _, _ := strings.Cut(strings.ToLower(name), "/")
+	root := strings.ToLower(t.root)
+	return root == "" || folder == root || strings.HasPrefix(folder, root+"__")
 }
 
 // isFile reports whether name leads to the given file, which may be nil.

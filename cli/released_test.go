@@ -148,6 +148,25 @@ func TestReleasedParts(t *testing.T) {
 		"1,1,0,1,tea,4.75", "2,2,0,2,pot,80.00", "3,2,1,2,cup,20.00", "4,4,0,2,jug,21.00", "5,5,0,4,tin,3.25"))
 }
 
+func TestReleasedDirectoryTakesAnAppend(t *testing.T) {
+	enterRelease(t)
+	run(t, loadLaterOrders+"--if-exists append -o files/", 0)
+	equal(t, entries(t, "files/*.parquet"), "")
+	equal(t, run(t, "files/orders__items --keep-names", 0), lines("_id,_parent_id,_index,_root_order_id,sku,price",
+		"1,1,0,1,tea,4.75", "2,2,0,2,pot,80.00", "3,2,1,2,cup,20.00", "4,4,0,2,jug,21.00", "5,5,0,4,tin,3.25"))
+	equal(t, entries(t, "files/orders__refunds/*"), "files/orders__refunds/part-00000.parquet")
+}
+
+func TestReleasedPartsComeToAgreeOnTheirTypes(t *testing.T) {
+	python := testenv.Python(t, "duckdb")
+	enterRelease(t)
+	equal(t, os.WriteFile("in.json", []byte(`{"n":4,"level":2,"note":7}`), 0o600), nil)
+	run(t, "in.json --table readings --if-exists append -o drifted/", 0)
+	const script = `import duckdb
+print(duckdb.sql("select count(*), max(level), max(note) from read_parquet('drifted/readings/*', union_by_name=true)").fetchall())`
+	equal(t, testenv.Output(t, python, "-c", script), "[(4, 10.5, 7)]\n")
+}
+
 // orderLines is what the release made of orders.ndjson with lines.spec.yaml.
 var orderLines = lines("order_id,total,at,items_sku,items_price",
 	"1,9.50,2026-03-01T09:15:00Z,tea,4.75",

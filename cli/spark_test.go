@@ -54,13 +54,6 @@ func useSpark(t *testing.T) (home, temp string) {
 	return home, temp
 }
 
-func entries(t *testing.T, pattern string) string {
-	t.Helper()
-	names, err := filepath.Glob(pattern)
-	equal(t, err, nil)
-	return strings.Join(names, " ")
-}
-
 // killOnce stands in for the executors' Python. It kills the first task that
 // writes, when that has its part files in place and has not yet said so.
 const killOnce = `import os, subprocess, sys

@@ -112,7 +112,12 @@ func (t *task) prepareOnlyNew() error {
 
 // targets lists the files and directories that t writes.
 func (t *task) targets() []target {
-	return append([]target{t.destination.target()}, t.sideTargets()...)
+	output := t.destination.target()
+	// A lake has many roots, so one of its tables may be made of another.
+	if t.destination.typ.home == inDirectory {
+		output.root = t.records.table
+	}
+	return append([]target{output}, t.sideTargets()...)
 }
 
 // sideTargets lists the files that t writes beside its tables.

@@ -33,19 +33,19 @@ func TestTreeInADatabase(t *testing.T) {
 }
 
 func TestMergeReplacesTheTreeOfARecord(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, db testDatabase) {
+	onDatabasesAndDelta(t, func(t *testing.T, db testDatabase) {
 		enter(t, texts{
-			"monday.json":  `{"post":1,"c":[{"by":"a","c":[{"by":"b","tags":["x"]}]}]} {"post":2,"c":[{"by":"c","c":[{"by":"d"}]}]}`,
-			"tuesday.json": `{"post":1,"c":[{"by":"lost"}]} {"post":1,"c":[{"by":"e"},{"by":"f","c":[{"by":"g","c":[{"by":"h","tags":["y"]}]}]}]}`,
+			"monday.json":  `{"post":1,"c":[{"who":"a","c":[{"who":"b","tags":["x"]}]}]} {"post":2,"c":[{"who":"c","c":[{"who":"d"}]}]}`,
+			"tuesday.json": `{"post":1,"c":[{"who":"lost"}]} {"post":1,"c":[{"who":"e"},{"who":"f","c":[{"who":"g","c":[{"who":"h","tags":["y"]}]}]}]}`,
 		})
 		merge := " --tree c[].c --arrays tables --key post --table t --if-exists merge -o " + db.place
 		run(t, "monday.json"+merge, 0)
 		for range 2 {
 			run(t, "tuesday.json"+merge, 0)
-			equal(t, db.askText(t, `select t.post || coalesce(above.by, '-') || c.by from t join t__c c on c._root_id = t._id
-				left join t__c above on above._id = c._parent_id order by c.by`), "2-c 2cd 1-e 1-f 1fg 1gh")
+			equal(t, db.askText(t, `select t.post || coalesce(above.who, '-') || c.who from t join t__c c on c._root_id = t._id
+				left join t__c above on above._id = c._parent_id order by c.who`), "2-c 2cd 1-e 1-f 1fg 1gh")
 			equal(t, db.askText(t, "select count(*) from t__c"), "6")
-			equal(t, db.askText(t, "select coalesce(c.by, '-') || value from t__c__tags g left join t__c c on c._id = g._parent_id"), "hy")
+			equal(t, db.askText(t, "select coalesce(c.who, '-') || value from t__c__tags g left join t__c c on c._id = g._parent_id"), "hy")
 		}
 	})
 }

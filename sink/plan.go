@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 
 	"github.com/unnest/unnest/internal/data/manifest"
@@ -57,6 +58,9 @@ func (d *directory) begin(ctx context.Context, tables []table.Table, newFiles fu
 // unnest's own files.
 func (d *directory) plan(ctx context.Context, tables []table.Table, newFiles func(*table.Table) []string) error {
 	if err := checkNames(tables); err != nil {
+		return err
+	}
+	if err := d.refuseDeltaTables(ctx, tables); err != nil {
 		return err
 	}
 	r := &d.run
@@ -120,14 +124,40 @@ func (d *directory) refuseUnlistedTables(ctx context.Context, tables []table.Tab
 	var names []string
 	for _, t := range tables {
 		if d.run.old.manifest.Entry(t.Name) == nil {
-			names = append(names, t.Name+d.format.Extension(), t.Name+"/_delta_log/"+firstDeltaCommit, t.Name+"/_delta_log/_last_checkpoint")
+			names = append(names, t.Name+d.format.Extension())
 		}
 	}
 	return d.refuseTaken(ctx, names, "cannot append beside %s, which %s does not list; load it as an input into another directory")
 }
 
-// firstDeltaCommit is there in the log of a Delta table until that has a checkpoint.
-const firstDeltaCommit = "00000000000000000000.json"
+// refuseDeltaTables fails where the directory is a Delta table, or has one with the name
+// of a new table. Its readers would not see the run's rows, and a vacuum would delete them.
+func (d *directory) refuseDeltaTables(ctx context.Context, tables []table.Table) error {
+	if d.run.wasEmpty {
+		return nil
+	}
+	old := d.run.old.manifest
+	var folders []string
+	if !old.Exists() {
+		folders = append(folders, "")
+	}
+	for _, t := range tables {
+		if old.Entry(t.Name) == nil {
+			folders = append(folders, t.Name)
+		}
+	}
+	return sideBySide(folders, requestsAtOnce, func(folder string) error {
+		// A log has its first commit until it has a checkpoint.
+		for _, sign := range []string{"00000000000000000000.json", "_last_checkpoint"} {
+			// A link or a file in the folder's place is a fault only for a run that writes there.
+			isDelta, _ := d.store.Exists(ctx, path.Join(folder, "_delta_log", sign))
+			if isDelta {
+				return fmt.Errorf("%s is a Delta Lake table; write to it with option `to` delta, or name another directory", d.store.Locate(folder))
+			}
+		}
+		return nil
+	})
+}
 
 // planCheckpoint is plan for a run that leaves all tables as they are.
 func (d *directory) planCheckpoint(ctx context.Context) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unnest/unnest/internal/data/manifest"
 	"github.com/unnest/unnest/internal/deltalog"
 	"github.com/unnest/unnest/sink"
 	"github.com/unnest/unnest/table"
@@ -179,6 +180,13 @@ func (l *lake) checkIsFree(ctx context.Context, name string) error {
 	}
 	if outer != "" {
 		return fmt.Errorf("%s is a Delta table itself; name the directory above it, and the table with option `table`", l.store.Locate(""))
+	}
+	isPlain, err := l.allExist(ctx, []string{manifest.Name, name + l.format().Extension()})
+	if err != nil {
+		return err
+	}
+	if isPlain {
+		return fmt.Errorf("%s holds the table %q as a plain file, whose rows a Delta table would lack; load it as an input into another directory", l.store.Locate(""), name)
 	}
 	for object, err := range l.store.List(ctx, name, "") {
 		if err != nil {
