@@ -7,12 +7,15 @@ import (
 
 // A segment is a row of frames, each with one record:
 //
-//	checksum (4 bytes) | length of the record (4 bytes) | record
+//	checksum (4 bytes) | length of the record (4) | guard (4) | record
 //
-// Numbers are little-endian. The checksum is the CRC-32C of the spool's id, the
-// length and the record. With the id in it, nothing inside a record can pass for a
-// frame, and neither can the zeros that a power cut may leave.
-const frameHead = 8
+// Numbers are little-endian. The checksum is the CRC-32C of the spool's id and the
+// rest of the frame. With the id in it, nothing inside a record can pass for a frame,
+// and neither can the zeros that a power cut may leave.
+//
+// The guard is the length XOR the CRC-32C of the id. Without it, the search for the
+// next frame in a large, torn record would sum up megabytes at every other byte.
+const frameHead = 12
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -24,8 +27,10 @@ type Frames struct {
 
 // Add adds a record, which is a head and a body in a row.
 func (f *Frames) Add(head, body []byte) {
-	f.data = binary.LittleEndian.AppendUint32(f.data, 0) // The spool fills in the checksum.
-	f.data = binary.LittleEndian.AppendUint32(f.data, uint32(len(head)+len(body)))
+	// The spool fills in the checksum and the guard.
+	var frame [frameHead]byte
+	binary.LittleEndian.PutUint32(frame[4:], uint32(len(head)+len(body)))
+	f.data = append(f.data, frame[:]...)
 	f.data = append(f.data, head...)
 	f.data = append(f.data, body...)
 	f.count++
@@ -36,7 +41,9 @@ func (f *Frames) Size() int { return len(f.data) }
 
 func (f *Frames) fillInChecksums(seed uint32) {
 	for rest := f.data; len(rest) > 0; {
-		end := frameHead + binary.LittleEndian.Uint32(rest[4:])
+		length := binary.LittleEndian.Uint32(rest[4:])
+		end := frameHead + length
+		binary.LittleEndian.PutUint32(rest[8:], length^seed)
 		binary.LittleEndian.PutUint32(rest, crc32.Update(seed, castagnoli, rest[4:end]))
 		rest = rest[end:]
 	}
@@ -70,8 +77,9 @@ func firstRecord(frames []byte, seed uint32) (record []byte, ok bool) {
 	if len(frames) < frameHead {
 		return nil, false
 	}
-	length := uint64(binary.LittleEndian.Uint32(frames[4:]))
-	if length == 0 || length > uint64(len(frames)-frameHead) {
+	length := binary.LittleEndian.Uint32(frames[4:])
+	guard := binary.LittleEndian.Uint32(frames[8:])
+	if guard != length^seed || length == 0 || uint64(length) > uint64(len(frames)-frameHead) {
 		return nil, false
 	}
 	end := frameHead + int(length)
