@@ -292,15 +292,32 @@ func TestOneSmallRecordNeedsNoGoroutineAndNoFile(t *testing.T) {
 	}
 }
 
-func TestTheRootPackageLinksNothingHeavy(t *testing.T) {
-	list := exec.CommandContext(t.Context(), "go", "list", "-deps", ".")
+// dependencies lists the packages that one links, among which must be a wanted one.
+func dependencies(t *testing.T, of, wanted string) []byte {
+	t.Helper()
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", of)
 	list.Stderr = os.Stderr
 	out, err := list.Output()
-	if err != nil || !bytes.Contains(out, []byte("internal/pipeline/engine")) {
+	if err != nil || !bytes.Contains(out, []byte(wanted)) {
 		t.Fatalf("%v: %s", err, out)
 	}
+	return out
+}
+
+func TestABrokerLinksOnlyItsOwnClient(t *testing.T) {
+	if bytes.Contains(dependencies(t, "./feed/mqtt", "paho"), []byte("franz-go")) {
+		t.Error("feed/mqtt links the client of Kafka")
+	}
+	if bytes.Contains(dependencies(t, "./feed/kafka", "franz-go"), []byte("paho")) {
+		t.Error("feed/kafka links the client of MQTT")
+	}
+}
+
+func TestTheRootPackageLinksNothingHeavy(t *testing.T) {
+	out := dependencies(t, ".", "internal/pipeline/engine")
 	for _, heavy := range []string{
 		"database/sql", "pgx", "sqlite", "aws-sdk", "net/http", "apache/arrow", "parquet", "excelize", "x/term", "runewidth", "cobra",
+		"paho", "franz-go",
 	} {
 		if bytes.Contains(out, []byte(heavy)) {
 			t.Errorf("the root package links %s", heavy)

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/unnest/unnest/table"
@@ -33,9 +34,13 @@ func parseAddress(text string) (address, error) {
 		return address{}, table.Usagef("a broker's URL is mqtt://HOST or mqtts://HOST, with a port, a user and a password if need be; " +
 			"give its topics with option `topic`, and write the signs in a password as %%XX, or put it into MQTT_PASSWORD")
 	}
+	port := cmp.Or(u.Port(), defaultPorts[u.Scheme])
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return address{}, table.Usagef("the port in a broker's URL is a number from 1 to 65535")
+	}
 	password, _ := u.User.Password()
 	a := address{
-		hostAndPort: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme])),
+		hostAndPort: net.JoinHostPort(u.Hostname(), port),
 		secure:      u.Scheme == "mqtts",
 		user:        cmp.Or(u.User.Username(), os.Getenv("MQTT_USERNAME")),
 		password:    cmp.Or(password, os.Getenv("MQTT_PASSWORD")),

@@ -113,6 +113,8 @@ func (c *connection) receive() error {
 		switch p.kind {
 		case v5.PUBLISH:
 			err = c.take(p)
+		case v5.PUBREL:
+			c.received, err = p.appendCompletion(c.received)
 		case v5.SUBACK:
 			err = c.session.subscribed(c.protocol, p.body)
 		case v5.UNSUBACK:

@@ -82,7 +82,14 @@ func New(url string, o Options) (feed.Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{address: address, tls: o.TLS, filters: filters, subscriptions: subscriptions, told: map[string]bool{}}
+	s := &session{
+		address:       address,
+		tls:           o.TLS,
+		filters:       filters,
+		subscriptions: subscriptions,
+		covered:       patternsOf(subscriptions),
+		told:          map[string]bool{},
+	}
 	return &subscriber{options: o, session: s, done: make(chan struct{})}, nil
 }
 

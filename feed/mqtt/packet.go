@@ -63,19 +63,19 @@ type publication struct {
 	topic   string
 	payload []byte
 	// id is what acknowledges it, and is empty at QoS 0.
-	id []byte
+	id      []byte
+	quality int
 	// retained is set if it was sent because a subscription is new.
 	retained, redelivered bool
 }
 
 func (p packet) publication(hasProperties bool) (publication, error) {
-	m := publication{retained: p.flags&1 != 0, redelivered: p.flags&8 != 0}
-	quality := int(p.flags >> 1 & 3)
-	if len(p.body) < 2 || quality > atLeastOnce {
+	m := publication{quality: int(p.flags >> 1 & 3), retained: p.flags&1 != 0, redelivered: p.flags&8 != 0}
+	if len(p.body) < 2 || m.quality > exactlyOnce {
 		return m, errMalformed
 	}
 	topicEnd := 2 + int(binary.BigEndian.Uint16(p.body))
-	idEnd := topicEnd + 2*quality
+	idEnd := topicEnd + 2*min(m.quality, 1)
 	if idEnd > len(p.body) {
 		return m, errMalformed
 	}
@@ -94,8 +94,19 @@ func (p packet) publication(hasProperties bool) (publication, error) {
 
 // appendAcknowledgement appends the packet that acknowledges m, if it needs one.
 func (m publication) appendAcknowledgement(packets []byte) []byte {
-	if len(m.id) == 0 {
-		return packets
+	switch m.quality {
+	case atLeastOnce:
+		return append(packets, v5.PUBACK<<4, 2, m.id[0], m.id[1])
+	case exactlyOnce:
+		return append(packets, v5.PUBREC<<4, 2, m.id[0], m.id[1])
 	}
-	return append(packets, v5.PUBACK<<4, 2, m.id[0], m.id[1])
+	return packets
+}
+
+// appendCompletion appends the answer to p, with which a broker releases a message at QoS 2.
+func (p packet) appendCompletion(packets []byte) ([]byte, error) {
+	if len(p.body) < 2 {
+		return packets, errMalformed
+	}
+	return append(packets, v5.PUBCOMP<<4, 2, p.body[0], p.body[1]), nil
 }

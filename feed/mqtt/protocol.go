@@ -25,7 +25,12 @@ const (
 	// A connection has at most one request of each kind, so their ids are fixed.
 	subscribeID   = 1
 	unsubscribeID = 2
-	atLeastOnce   = 1
+
+	// The feed asks for the first of these qualities. A session that it takes over
+	// from another program may hold messages of the second.
+	atLeastOnce = 1
+	exactlyOnce = 2
+
 	// firstFailure is the lowest code with which an answer refuses a request.
 	firstFailure = 0x80
 )

@@ -39,8 +39,9 @@ type session struct {
 	address address
 	tls     *tls.Config
 	filters []filter
-	// subscriptions are those that the filters need.
+	// subscriptions are those that the filters need, and covered has their patterns.
 	subscriptions []string
+	covered       []pattern
 
 	spool  *spool.Spool
 	notify func(table.Note)
@@ -237,12 +238,18 @@ func (s *session) remember(subscriptions []string, confirmed bool) error {
 // wants reports whether a message is to be stored.
 func (s *session) wants(m publication) bool {
 	wasDropped := anyMatches(s.dropped, m.topic)
-	if firstMatch(s.filters, m.topic) == nil {
-		if wasDropped {
-			s.leftovers.Add(1)
-		}
+	switch {
+	case firstMatch(s.filters, m.topic) != nil:
+		// A subscription that replaces another brings the retained messages of that again.
+		return !wasDropped || !m.retained || m.redelivered
+	case wasDropped:
+		s.leftovers.Add(1)
+		return false
+	case anyMatches(s.covered, m.topic):
 		return false
 	}
-	// A subscription that replaces another brings the retained messages of that again.
-	return !wasDropped || !m.retained || m.redelivered
+	// Some brokers rewrite topics, or strip a prefix of their own from a filter. The
+	// message will be acknowledged, so to pass it over would be to lose it.
+	s.tellOnce("unasked_topic", "the broker sends topics that match no filter, such as %q; they go to the root table", m.topic)
+	return true
 }
