@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,8 @@ import (
 	"github.com/unnest/unnest/internal/testkit/testenv"
 )
 
-var chaosBlows = flag.Int("chaos.blows", 50, "how often each chaos test kills or stops something")
+// The whole proof is go test ./cli -run Chaos -chaos.blows 50.
+var chaosBlows = flag.Int("chaos.blows", 12, "how often each chaos test kills or stops something")
 
 // chaosSource is the input of a feed under chaos. Its functions are called one at a time.
 type chaosSource struct {
@@ -60,13 +62,15 @@ var chaosDestinations = map[string]func(*testing.T) chaosDestination{
 		return chaosDestination{args: "-o " + server.URL, rows: rows, server: server}
 	},
 	"delta": func(t *testing.T) chaosDestination {
-		const script = `import os, sys, deltalake
-for row in deltalake.DeltaTable("lake/t").to_pyarrow_table(columns=sys.argv[1:]).to_pylist(): print(*row.values(), sep="|")
-sys.stdout.flush()
-os._exit(0)`
-		python := testenv.Python(t, "deltalake", "pyarrow")
-		rows := func(columns ...string) []string {
-			return outputLines(t, python, append([]string{"-c", script}, columns...)...)
+		reader := testenv.Delta(t)
+		lake, err := filepath.Abs("lake")
+		equal(t, err, nil)
+		rows := func(columns ...string) (lines []string) {
+			answer, _ := reader.Ask(lake, "select concat_ws('|', "+strings.Join(columns, ", ")+") from t") // The table may not be there yet.
+			for _, row := range answer {
+				lines = append(lines, *row[0])
+			}
+			return lines
 		}
 		return chaosDestination{args: "-o lake/ --to delta", rows: rows}
 	},

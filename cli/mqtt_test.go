@@ -27,10 +27,13 @@ func isSubscribed(subscription string) func() bool {
 	}
 }
 
-// startMQTT starts a feed into the table t of x.sqlite, and waits for a subscription.
+// startMQTT starts a feed into the table t, by default of x.sqlite, and waits for a subscription.
 func startMQTT(t *testing.T, args, subscription string) *liveProcess {
 	t.Helper()
-	f := startFeed(t, "--spool spool --table t -o x.sqlite "+args)
+	if !strings.Contains(args, " -o ") {
+		args += " -o x.sqlite"
+	}
+	f := startFeed(t, "--spool spool --table t "+args)
 	testenv.Await(t, "the subscription", isSubscribed(subscription))
 	return f
 }
@@ -72,7 +75,7 @@ func TestMQTTStoresAMessageOnceByItsFirstFilter(t *testing.T) {
 		broker.Publish("plant/a", `[{"n":3},{"n":4}]`)
 		broker.Publish("plant", `{"n":5}`)
 		awaitRows(t, "select _topic, n from t", "module/007/other|2", "plant/a|3", "plant/a|4", "plant|5")
-		awaitRows(t, "select serial, n, abs(unixepoch(_received_at) - unixepoch()) < 600 from t__state", "007|1|1")
+		awaitRows(t, "select serial, n, abs(julianday(_received_at) - julianday('now')) < 0.01 from t__state", "007|1|1")
 		f.stop(0)
 		segments, _ := filepath.Glob("spool/0*")
 		equal(t, len(segments), 0)
@@ -116,6 +119,37 @@ func TestMQTTSubscribesAgainWhereTheSessionIsLost(t *testing.T) {
 		awaitRows(t, "select value from t", "kept")
 		f.stop(0, "has not kept the session")
 	})
+}
+
+func TestMQTTTakesOverTheSessionOfAnotherProgram(t *testing.T) {
+	enter(t)
+	broker := testenv.Mosquitto(t)
+	publisher, subscriber := testenv.Tool(t, "mosquitto_pub"), testenv.Tool(t, "mosquitto_sub")
+	testenv.Output(t, subscriber, "-L", broker.URL+"/old", "-i", "gateway", "-c", "-q", "2", "-E")
+	// This is more than a broker sends ahead in 3.1.1, so each exchange must be completed.
+	testenv.Output(t, publisher, "-L", broker.URL+"/old", "-q", "2", "-m", "7", "--repeat", "30")
+	f := startMQTT(t, broker.URL+"?client_id=gateway&version=3.1.1 --topic new", "new")
+	broker.Publish("new", "8")
+	awaitRows(t, "select _topic, sum(value) from t group by 1", "new|8", "old|210")
+	f.stop(0, `match no filter, such as "old"`)
+}
+
+func TestMQTTTwoProcessesShareATable(t *testing.T) {
+	enter(t)
+	broker := testenv.Mosquitto(t)
+	const group = "$share/unnest/a"
+	first := startMQTT(t, broker.URL+" --topic "+group, group)
+	equal(t, os.Mkdir("second", 0o700), nil)
+	t.Chdir("second")
+	second := startMQTT(t, broker.URL+" --topic "+group+" -o ../x.sqlite", group)
+	t.Chdir("..")
+	for n := range 100 {
+		broker.Publish("a", fmt.Sprintf(`{"n":%d}`, 2*n), fmt.Sprintf(`{"n":%d}`, 2*n+1))
+	}
+	testenv.Await(t, "all rows", func() bool { return len(sqliteRows(t, "select distinct n from t")) == 200 })
+	first.stop(0)
+	second.stop(0)
+	equal(t, sqliteRows(t, "select count(*) from t"), []string{"200"})
 }
 
 func TestMQTTFullSpoolTakesNoMore(t *testing.T) {

@@ -22,14 +22,14 @@ type Broker struct {
 }
 
 // Mosquitto starts a broker that lasts as long as the test. settings are further
-// lines of its configuration, and may add listeners with settings of their own.
+// lines of its configuration, and may add listeners. They must not turn on
+// per_listener_settings, under which Mosquitto 2.0 drops messages for a session that is away.
 func Mosquitto(t testing.TB, settings ...string) *Broker {
 	t.Helper()
 	program := Tool(t, "mosquitto")
 	home := t.TempDir()
 	port := FreePort(t)
 	lines := append([]string{
-		"per_listener_settings true",
 		"user root", // It matters only under root, which could not read its files as another user.
 		"persistence true",
 		"persistence_location " + home + "/",
