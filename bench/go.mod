@@ -5,6 +5,7 @@ go 1.26.0
 replace github.com/unnest/unnest => ../
 
 require (
+	github.com/eclipse/paho.mqtt.golang v1.5.2
 	github.com/klauspost/compress v1.21.0
 	github.com/unnest/unnest v0.0.0-00010101000000-000000000000
 	github.com/twmb/franz-go v1.22.3
