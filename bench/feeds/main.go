@@ -79,8 +79,14 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	return nil
 }
 
+// Small messages take the most memory, since a batch has so many of them.
+var bare = flag.Bool("bare", false, "send only a number in each message, as many sensors do")
+
 // appendReading appends message n, which has about 100 bytes.
 func appendReading(text []byte, n int) []byte {
+	if *bare {
+		return fmt.Appendf(text, "%d.%d", 20+n%70, n%10)
+	}
 	const format = `{"n":%d,"machine":"press-%d","temperature":%d.%d,"running":true,"position":{"x":%d,"y":%d}}`
 	return fmt.Appendf(text, format, n, n%40, 20+n%70, n%10, n%1009, n%613)
 }

@@ -44,7 +44,7 @@ type follower struct {
 
 // fullSize is the memory at which a batch is written ahead of its tick. Small
 // messages take more of it for their metadata than for their payloads.
-const fullSize = 3 * feed.BatchBytes
+const fullSize = 2 * feed.BatchBytes
 
 func (f *follower) Start(ctx context.Context, notify func(table.Note)) error {
 	f.ctx = ctx

@@ -30,11 +30,18 @@ type Record struct {
 // spool is full, or it has ended.
 func (s *Spool) Urgent() <-chan struct{} { return s.urgent }
 
-func (s *Spool) signalIfUrgent() {
-	unread := s.size
-	for _, segment := range s.segments[:s.read] {
-		unread -= segment.size
+// nextBatch returns the segments that the next read takes, and their weight.
+func (s *Spool) nextBatch() (segments []*segment, weight int64) {
+	end := s.read
+	for end < len(s.segments) && weight < feed.BatchBytes {
+		weight += s.segments[end].weight()
+		end++
 	}
+	return s.segments[s.read:end], weight
+}
+
+func (s *Spool) signalIfUrgent() {
+	_, unread := s.nextBatch()
 	isFull := s.size >= s.limit
 	if s.end != nil || unread >= feed.BatchBytes || isFull && unread > 0 {
 		signal(s.urgent)
@@ -86,12 +93,10 @@ func (s *Spool) Read() ([]Record, error) {
 func (s *Spool) takeSegments() (segments []*segment, from Position, end error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var size int64
-	for s.read < len(s.segments) && size < feed.BatchBytes {
-		next := s.segments[s.read]
+	batch, _ := s.nextBatch()
+	s.read += len(batch)
+	for _, next := range batch {
 		next.sealed = true
-		size += next.size
-		s.read++
 		if next.size > 0 {
 			segments = append(segments, next)
 		}

@@ -32,6 +32,8 @@ const (
 	largestSegment = 1 << 20
 	// fewestSegments make up a full spool, so that it regains room bit by bit.
 	fewestSegments = 8
+	// A record takes about this much of the reader's memory, however small it is.
+	leastWeight = 160
 )
 
 // Spool is an open spool.
@@ -84,6 +86,9 @@ type segment struct {
 	// damageTold is set once a note has told of damage in it.
 	damageTold bool
 }
+
+// weight is what a segment counts for in a batch.
+func (s *segment) weight() int64 { return max(s.size, s.count*leastWeight) }
 
 // InMemory returns a spool that holds two batches, and nothing beyond its process.
 func InMemory() *Spool {

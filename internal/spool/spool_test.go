@@ -162,6 +162,19 @@ func TestAFullSpoolRegainsRoomAsRowsCommit(t *testing.T) {
 	check(t, s.AwaitRoom(t.Context()))
 }
 
+func TestSmallRecordsComeInBoundedBatches(t *testing.T) {
+	s := open(t, feed.Spool{Dir: t.TempDir()})
+	for range 100 {
+		s.add(slices.Repeat([]string{"1"}, 1000)...)
+	}
+	isUrgent := len(s.Urgent()) > 0
+	records, err := s.Read()
+	check(t, err)
+	if !isUrgent || len(records) < 20_000 || len(records) > 40_000 {
+		t.Errorf("a batch has %d records; urgent: %v", len(records), isUrgent)
+	}
+}
+
 func TestAFolderServesOneProcessAndOneKind(t *testing.T) {
 	place := feed.Spool{Dir: filepath.Join(t.TempDir(), "spool"), Numbered: true}
 	first, second := open(t, place), open(t, place)

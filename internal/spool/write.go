@@ -51,7 +51,7 @@ func (s *Spool) write(frames *Frames) error {
 	last.size += size
 	last.count += frames.count
 	last.unsynced = true
-	last.sealed = last.size >= min(largestSegment, s.limit/fewestSegments)
+	last.sealed = last.weight() >= largestSegment || last.size >= s.limit/fewestSegments
 	s.size += size
 	s.count += frames.count
 	s.signalIfUrgent()
