@@ -221,6 +221,16 @@ func TestOnlyNewWaitsForAFileThatIsBeingCompressed(t *testing.T) {
 	l.load("1 2 3")
 }
 
+func TestOnlyNewKnowsAFileWhoseOldNameIsBeingCompressedTo(t *testing.T) {
+	l := newLoader(t, newSQLite(t), "d")
+	l.write("d/a.log.1.gz", gzipped(ns(1, 2)))
+	l.load("1 2")
+	l.rename("d/a.log.1.gz", "d/a.log.2.gz")
+	l.write("d/a.log.1", ns(3))
+	l.write("d/a.log.1.gz", gzipped(ns(3))[:12])
+	l.load("1 2 3", moved, "unfinished_files")
+}
+
 // TestOnlyNewTakesEachRecordOnce cuts files at every byte, as a writer might.
 func TestOnlyNewTakesEachRecordOnce(t *testing.T) {
 	inUTF16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("n,s\n1,é\n22,b\n")

@@ -17,6 +17,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
 
@@ -25,7 +26,7 @@ import (
 var ErrUnavailable = table.ErrUnavailable
 
 var (
-	errChanged   = errors.New("the object changed while it was being read")
+	errChanged   = source.ErrChanged
 	errCondition = errors.New("a condition of the request does not hold")
 	errPastEnd   = errors.New("the object ends before the place that was asked for")
 )

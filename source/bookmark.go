@@ -17,6 +17,9 @@ type Bookmark interface {
 	Open(ctx context.Context) (io.ReadCloser, error)
 	// Start is the offset in the text up to which rows have been loaded before.
 	Start() int64
+	// Leap makes the opened text go on at Start, if the bookmark can do without what
+	// lies before that. Start is then the end of a row, and of so many lines.
+	Leap() (lines int64, ok bool)
 	// Pass must be given all the text that the reader moves past, in order, from
 	// the first byte on and whether or not it makes records of it.
 	Pass(text []byte)

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"slices"
@@ -24,6 +25,8 @@ type Object struct {
 	// Partition becomes [Input.Partition]. [Options.List] fills it for an object
 	// that it finds through a directory or a glob.
 	Partition []Folder
+	// Formerly, if set, is the name that a rotated file had, which picks its format.
+	Formerly string
 	// Logged is set for a file that the log of a table lists.
 	Logged *Logged
 	// Open reads the stored bytes from an offset on, which for a stream is 0.
@@ -43,6 +46,9 @@ type Object struct {
 	waits bool
 	notes []table.Note
 }
+
+// ErrChanged is in the error for an object of a [Store] that no longer has the version that was listed.
+var ErrChanged = errors.New("the object changed while it was being read")
 
 // Store holds objects that are named by URLs.
 type Store interface {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path"
@@ -90,7 +91,7 @@ func (o Options) Reader(name string, r io.Reader) (Input, error) {
 
 // Input returns the input that reads one object.
 func (o Options) Input(object Object) (Input, error) {
-	stem, extension := splitName(object.Name)
+	stem, extension := splitName(cmp.Or(object.Formerly, object.Name))
 	if object.Logged != nil {
 		o.From = object.Logged.Table.Format
 	}

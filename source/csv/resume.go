@@ -30,6 +30,13 @@ func (r *reader) headerMayGrow(header sampled) bool {
 
 // skipLoaded moves past the rows before the bookmark.
 func (r *reader) skipLoaded() error {
+	if lines, ok := r.mark.Leap(); ok {
+		r.text = nil
+		r.ended = false
+		r.offset = r.mark.Start()
+		r.line = lines + 1
+		return nil
+	}
 	// Two bytes beyond the bookmark show whether a line ends there.
 	for !r.ended && r.offset+int64(len(r.text)) < r.mark.Start()+2 {
 		r.advance(r.lastRowEnd(r.text))

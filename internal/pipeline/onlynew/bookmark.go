@@ -10,11 +10,12 @@ import (
 	"github.com/unnest/unnest/source"
 )
 
-// read adds an input for what f has after the part that start has taken.
-func (s *Selection) read(f *file, start entry) {
+// read adds an input for what f has after the part that its start has taken.
+func (s *Selection) read(f *file) {
 	in := f.Input
+	start := f.start
 	if f.isText() {
-		f.reading = &bookmark{file: f, start: start.taken, framing: start.framing}
+		f.reading = &bookmark{file: f, start: start.taken}
 	}
 	switch b := f.reading; {
 	case in.Text != nil:
@@ -34,12 +35,26 @@ func (s *Selection) read(f *file, start entry) {
 //
 // The text is read from its first byte, and the part before the start is checked
 // once more on the way. So what is loaded always comes from the very file that
-// has that part, even if a log is rotated in the middle of a run.
+// has that part, even if a log is rotated in the middle of a run. Only a [shortcut]
+// spares it that.
 type bookmark struct {
 	file  *file
 	start part
-	// passed sums up the text that has been dealt with.
-	passed digest
+	// limit, unless it is 0, is the offset at which a text that can be read at any offset ends.
+	limit int64
+	reading
+}
+
+// reading is how far a bookmark has got since it was last opened.
+type reading struct {
+	text io.Reader
+	// random is nil unless the text can be read at any offset.
+	random io.ReaderAt
+	// cutShort says that the text ends at the limit, and broken that it was set aside.
+	cutShort, broken bool
+	// passed sums up the text that has been dealt with. endsLine tells of its last byte.
+	passed   digest
+	endsLine bool
 	// err is set once the text has turned out not to begin with start.
 	err error
 
@@ -51,6 +66,11 @@ type bookmark struct {
 }
 
 func (b *bookmark) Open(ctx context.Context) (io.ReadCloser, error) {
+	b.reading = reading{}
+	// The start of a first line may have looked like something else.
+	if b.start.size > 0 {
+		b.framing = b.file.start.framing
+	}
 	text, err := b.file.File.Text(ctx)
 	if errors.Is(err, source.ErrCutOff) {
 		b.waiting = waiting{reason: packedCutOff}
@@ -59,12 +79,23 @@ func (b *bookmark) Open(ctx context.Context) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.text = text
+	if random, ok := text.(io.ReaderAt); ok {
+		b.random = random
+		b.cutShort = b.limit > 0
+		b.text = b.textFrom(0)
+	}
 	return markedText{text, b}, nil
 }
 
 func (b *bookmark) Start() int64 { return b.start.size }
 
 func (b *bookmark) Pass(text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	b.lines += int64(bytes.Count(text, []byte{'\n'}))
+	b.endsLine = text[len(text)-1] == '\n'
 	toStart := b.start.size - b.passed.size
 	if toStart > 0 && toStart <= int64(len(text)) {
 		_, _ = b.passed.Write(text[:toStart]) // A digest never fails.
@@ -84,6 +115,8 @@ func (b *bookmark) Takes(row source.LastRow) bool {
 	place := placeOf(b.file.key)
 	switch {
 	case b.waiting.reason == packedCutOff:
+	case b.mayGoOn():
+		b.waiting = waiting{line: row.Line, reason: stillOpen}
 	case !row.Complete || !staysQuiet(place, b.file.File.Object()):
 		b.waiting = waiting{line: row.Line, reason: unfinished}
 	case hasWriter(place):
@@ -94,10 +127,14 @@ func (b *bookmark) Takes(row source.LastRow) bool {
 	return false
 }
 
+// mayGoOn reports whether a follower expects more of the text, so that any last line
+// without its end must wait.
+func (b *bookmark) mayGoOn() bool { return b.file.followed != nil && (b.cutShort || !b.file.isOver) }
+
 // markedText is the text of a bookmark. It ends where compressed data breaks off,
 // since a writer may be at work there.
 type markedText struct {
-	io.ReadCloser
+	io.Closer
 	mark *bookmark
 }
 
@@ -105,7 +142,7 @@ func (t markedText) Read(p []byte) (int, error) {
 	if t.mark.err != nil {
 		return 0, t.mark.err
 	}
-	n, err := t.ReadCloser.Read(p)
+	n, err := t.mark.text.Read(p)
 	if errors.Is(err, source.ErrCutOff) {
 		t.mark.waiting = waiting{reason: packedCutOff}
 		return n, io.EOF

@@ -1,6 +1,7 @@
 package onlynew
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -18,6 +19,11 @@ const (
 	// formerPrefix is for the entry of the file that this one has replaced. It may
 	// yet turn up under another name, as a rotated log does.
 	formerPrefix = "former:"
+	// followedPrefix is for a name that has been followed. Its entry is 1.
+	followedPrefix = "followed:"
+	// rotatedPrefix is for a file that had been rotated before it was first followed. Its
+	// entry is the time of the last of those rotated files, in nanoseconds since 1970.
+	rotatedPrefix = "rotated:"
 )
 
 func isOwnKey(key string) bool {
@@ -39,8 +45,8 @@ type entry struct {
 	// identity stays with a local file when it is renamed. It may be unknown.
 	identity string
 	taken    part
-	// lines counts the line breaks in the part of JSON text that was taken, and
-	// framing is what its start has shown.
+	// lines counts the line breaks in the part that was taken, and framing is what
+	// the start of JSON text has shown.
 	lines   int64
 	framing framing.Kind
 	waiting waiting
@@ -52,7 +58,7 @@ type part struct {
 	checksum string
 }
 
-// unknown stands for an identity or a checksum that there is none of.
+// unknown stands for a version, an identity or a checksum that there is none of.
 const unknown = "-"
 
 // waiting tells of what follows the part that was taken.
@@ -69,7 +75,7 @@ const (
 	unfinished
 	// packedCutOff is the rest of compressed data.
 	packedCutOff
-	// stillOpen is a row that lacks its end, and is complete once its writer has
+	// stillOpen is a line that lacks its end, and may be complete once its writer has
 	// closed the file. That changes neither the size nor the version.
 	stillOpen
 )
@@ -94,8 +100,10 @@ func parseEntry(key, value string) (entry, error) {
 	return e, nil
 }
 
+var errDamagedEntry = errors.New("damaged")
+
 func errDamaged(place string, cause error) error {
-	return fmt.Errorf("the checkpoint's entry for %s is damaged: %w", place, cause)
+	return fmt.Errorf("the checkpoint's entry for %s is %w: %w", place, errDamagedEntry, cause)
 }
 
 // isCurrent reports whether a stored entry has the size and version of an object.

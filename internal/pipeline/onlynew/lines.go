@@ -48,10 +48,13 @@ func openLines(ctx context.Context, b *bookmark, o Options) (io.ReadCloser, erro
 
 // skipLoaded moves past the text before the bookmark.
 func (l *lines) skipLoaded(ctx context.Context) error {
+	if _, ok := l.mark.Leap(); ok {
+		return nil
+	}
 	loaded := io.LimitReader(cancellable{ctx, l.ReadCloser}, l.mark.Start())
 	for {
 		n, err := loaded.Read(l.buffer)
-		l.pass(l.buffer[:n])
+		l.mark.Pass(l.buffer[:n])
 		if errors.Is(err, io.EOF) {
 			return l.mark.err
 		}
@@ -59,11 +62,6 @@ func (l *lines) skipLoaded(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func (l *lines) pass(text []byte) {
-	l.mark.Pass(text)
-	l.mark.lines += int64(bytes.Count(text, []byte{'\n'}))
 }
 
 func (l *lines) Read(p []byte) (int, error) {
@@ -76,7 +74,7 @@ func (l *lines) Read(p []byte) (int, error) {
 		}
 	}
 	n := copy(p, l.text[:l.ready])
-	l.pass(p[:n])
+	l.mark.Pass(p[:n])
 	l.text = l.text[n:]
 	l.ready -= n
 	return n, nil
@@ -98,7 +96,7 @@ func (l *lines) readMore() error {
 	if l.mark.framing == framing.Unknown {
 		l.text = scan.Terminate(l.text)
 		clues := cut.Clues{Lines: l.mark.file.Lines, Rejects: l.options.Rejects, Ended: l.ended, InParts: true}
-		l.mark.framing = cut.Decide(l.asJSON(l.text), clues.With(l.options.Plan))
+		l.mark.framing = cut.Decide(asJSON(l.options, l.text, l.ended), clues.With(l.options.Plan))
 		if l.mark.framing == framing.Unknown && !l.ended {
 			return nil
 		}
@@ -107,14 +105,36 @@ func (l *lines) readMore() error {
 	return nil
 }
 
+// framingOf returns the framing that the start of a text shows, if more may follow.
+func framingOf(ctx context.Context, f *file, o Options) (framing.Kind, error) {
+	text, err := f.File.Text(ctx)
+	if err != nil {
+		return framing.Unknown, err
+	}
+	defer text.Close()
+	// As under rejects, only a first line that is a whole record shows a text of lines.
+	clues := cut.Clues{Lines: f.Lines, Rejects: o.Rejects || !f.Lines, InParts: true}.With(o.Plan)
+	var start bytes.Buffer
+	for size := int64(4 << 10); ; size *= 2 {
+		_, err := io.CopyN(&start, text, size)
+		kind := cut.Decide(asJSON(o, scan.Terminate(slices.Clip(start.Bytes())), false), clues)
+		if kind != framing.Unknown || errors.Is(err, io.EOF) {
+			return kind, nil
+		}
+		if err != nil {
+			return kind, err
+		}
+	}
+}
+
 // asJSON returns lenient text as the cutter will see it, and any other as it is.
-func (l *lines) asJSON(text []byte) []byte {
-	if !l.options.Plan.Mend.Lenient {
+func asJSON(o Options, text []byte, ended bool) []byte {
+	if !o.Plan.Mend.Lenient {
 		return text
 	}
-	mender := mend.New(l.options.Plan.Mend)
+	mender := mend.New(o.Plan.Mend)
 	mender.Add(text)
-	mended, _ := mender.Mend(nil, nil, l.ended)
+	mended, _ := mender.Mend(nil, nil, ended)
 	return scan.Terminate(mended)
 }
 
@@ -133,12 +153,15 @@ func (l *lines) readySize() int {
 		return len(l.text)
 	case !l.ended:
 		return start
-	case l.isFinished(last):
+	case len(last) == 0 || !l.mark.mayGoOn() && l.isFinished(last):
 		return len(l.text)
 	}
 	if l.mark.waiting.reason == nothingWaits {
 		line := l.mark.lines + int64(bytes.Count(l.text, []byte{'\n'})) + 1
 		l.mark.waiting = waiting{line: line, reason: unfinished}
+		if l.mark.mayGoOn() {
+			l.mark.waiting.reason = stillOpen
+		}
 	}
 	return start
 }
@@ -146,7 +169,7 @@ func (l *lines) readySize() int {
 // isFinished reports whether a line without a line break ends where a record
 // does, so that nothing which is added later can be part of that record.
 func (l *lines) isFinished(line []byte) bool {
-	line = bytes.TrimSpace(l.asJSON(line))
+	line = bytes.TrimSpace(asJSON(l.options, line, l.ended))
 	if len(line) == 0 {
 		return true
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -41,39 +42,22 @@ type match struct {
 // findMatches compares each file with its own entry, and with those of the files
 // that it may have been.
 func (s *Selection) findMatches(ctx context.Context) error {
-	if len(s.files) == 0 {
-		return nil
-	}
-	origins, err := s.indexOrigins()
-	if err != nil {
-		return err
-	}
+	indexOrigins := sync.OnceValues(s.indexOrigins)
 	var ready []*file
 	for _, f := range s.files {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		candidates := origins.of(f)
-		if stored, ok := s.entries[f.key]; ok {
-			own, err := parseEntry(f.key, stored)
-			if err != nil {
-				return err
-			}
-			// Of two matches of one size, the later is preferred.
-			candidates = append(candidates, match{key: f.key, entry: own})
-		}
-		if f.isText() {
-			err = f.matchText(ctx, candidates)
-		} else {
-			err = f.matchWhole(ctx, candidates)
-		}
+		err := s.match(ctx, f, indexOrigins)
 		if errors.Is(err, source.ErrCutOff) {
-			// There is no telling yet what it has that is new, so its entry stays as it is.
+			// There is no telling yet what it has that is new, so it counts as no input.
 			s.noteWaiting(f.Name, waiting{reason: packedCutOff})
-			s.listed[f.key] = nil
+			delete(s.listed, f.key)
 			continue
 		}
-		if err != nil {
+		// A follower leaves a fault in the content to the run, which may set the file aside.
+		isBroken := f.followed != nil && !f.File.Unreadable() && ctx.Err() == nil && !errors.Is(err, errDamagedEntry)
+		if err != nil && !isBroken {
 			return err
 		}
 		slices.Reverse(f.matches)
@@ -87,11 +71,35 @@ func (s *Selection) findMatches(ctx context.Context) error {
 	return nil
 }
 
+// match finds the matches of one file, the shortest first.
+func (s *Selection) match(ctx context.Context, f *file, indexOrigins func() (origins, error)) error {
+	if f.matches != nil {
+		return nil // A shortcut has shown that it has only grown.
+	}
+	origins, err := indexOrigins()
+	if err != nil {
+		return err
+	}
+	candidates := origins.of(f)
+	if stored, ok := s.entries[f.key]; ok {
+		own, err := parseEntry(f.key, stored)
+		if err != nil {
+			return err
+		}
+		// Of two matches of one size, the later is preferred.
+		candidates = append(candidates, match{key: f.key, entry: own})
+	}
+	if f.isText() {
+		return f.matchText(ctx, candidates)
+	}
+	return f.matchWhole(ctx, candidates)
+}
+
 // matchText finds the matches of a text. It fails with [source.ErrCutOff] for a
 // file that is being compressed, and may turn out to be a known one.
 func (f *file) matchText(ctx context.Context, candidates []match) (err error) {
 	if hasUnpackedTwin(placeOf(f.key)) {
-		if _, err := digestOf(ctx, f.File); err != nil {
+		if _, err := digestOf(ctx, f.File.Bytes); err != nil {
 			return err
 		}
 	}
@@ -141,7 +149,7 @@ func (f *file) matchWhole(ctx context.Context, candidates []match) error {
 	if isRemote(f.Name) {
 		return nil // Its version tells of its content, which saves a second download.
 	}
-	whole, err := digestOf(ctx, f.File)
+	whole, err := digestOf(ctx, f.File.Bytes)
 	if err != nil {
 		return err
 	}
@@ -156,8 +164,8 @@ func (f *file) matchWhole(ctx context.Context, candidates []match) error {
 }
 
 // digestOf sums up all the content of a file.
-func digestOf(ctx context.Context, f *source.File) (part, error) {
-	content, err := f.Bytes(ctx)
+func digestOf(ctx context.Context, open func(context.Context) (io.ReadCloser, error)) (part, error) {
+	content, err := open(ctx)
 	if err != nil {
 		return part{}, err
 	}

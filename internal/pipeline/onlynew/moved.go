@@ -2,6 +2,7 @@ package onlynew
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -114,7 +115,8 @@ func (s *Selection) hasLeft(ctx context.Context, origin match) bool {
 		return false
 	}
 	matches, err := matchesOf(ctx, inputs[0].File, []match{origin})
-	return err == nil && len(matches) == 0
+	// A file that ends before what was taken is another one, which is being packed.
+	return errors.Is(err, source.ErrCutOff) || err == nil && len(matches) == 0
 }
 
 // chooseStarts gives each file the longest match that is its to continue, and an
@@ -126,10 +128,11 @@ func (s *Selection) chooseStarts(ctx context.Context) (continued map[string]bool
 			return m.key == f.key || !continued[m.key] && s.hasLeft(ctx, m)
 		})
 		if i < 0 {
-			s.read(f, entry{})
+			s.read(f)
 			continue
 		}
 		start := f.matches[i]
+		f.start = start
 		continued[start.key] = true
 		if start.key != f.key {
 			s.forget(start.key)
@@ -140,7 +143,7 @@ func (s *Selection) chooseStarts(ctx context.Context) (continued map[string]bool
 			f.entry.lines = start.lines
 			f.entry.framing = start.framing
 		} else {
-			s.read(f, start.entry)
+			s.read(f)
 		}
 	}
 	return continued
@@ -163,6 +166,8 @@ func (s *Selection) keepReplaced(continued map[string]bool) {
 		if _, hasRescuedRow := s.change.Set[former]; !hasRescuedRow {
 			s.change.Set[former] = stored
 		}
-		s.note("changed_inputs", "inputs that have changed, and were read again from their start", f.Name)
+		if f.start.key == "" {
+			s.note("changed_inputs", "inputs that have changed, and were read again from their start", f.Name)
+		}
 	}
 }

@@ -10,8 +10,8 @@
 //
 // A file with the size and the version of its entry is passed over unopened. Any
 // other is judged by its content, which is unpacked and in UTF-8, so that a log
-// is still known after it has been renamed and compressed. The package neither
-// runs the engine nor touches a sink.
+// is still known after it has been renamed and compressed. A [Follower] does the
+// same at each tick of a live run. The package neither runs the engine nor touches a sink.
 package onlynew
 
 import (
@@ -65,6 +65,16 @@ type file struct {
 	// entry is what will be stored for it. reading, if it is read, completes that.
 	entry   entry
 	reading *bookmark
+	// start is the match that it goes on from, and is zero for a new file.
+	start match
+	// followed is nil in a run that ends.
+	*followed
+}
+
+func newFile(in source.Input, key string) *file {
+	object := in.File.Object()
+	in.Notes = nil
+	return &file{Input: in, key: key, entry: entry{size: object.Size, version: object.Version, identity: identityOf(placeOf(key))}}
 }
 
 // Select finds what is new in the inputs. It opens only those that have changed,
@@ -76,13 +86,7 @@ func Select(ctx context.Context, inputs []source.Input, stored table.Stored, o O
 		change:  stored.Checkpoint.Change(),
 		listed:  make(map[string]*file, len(inputs)),
 	}
-	if len(stored.Tables) == 0 {
-		s.forgetAll()
-	} else if len(stored.Dropped) > 0 {
-		// Reading the inputs again would double the rows of the other tables.
-		note := table.Listed("tables_dropped", "tables that have been dropped get no rows of known inputs", stored.Dropped...)
-		s.notes = append(s.notes, note.WithAdvice("to load those again, drop the other tables too"))
-	}
+	s.heedTables(stored)
 	inputs, grown, err := s.takeTables(ctx, s.resumeOthers(inputs, stored))
 	if err != nil {
 		return nil, err
@@ -127,10 +131,22 @@ func (s *Selection) resumeOthers(inputs []source.Input, stored table.Stored) (fi
 	return files
 }
 
+// heedTables deals with tables that have been dropped.
+func (s *Selection) heedTables(stored table.Stored) {
+	if len(stored.Tables) == 0 {
+		s.forgetAll()
+	} else if len(stored.Dropped) > 0 {
+		// Reading the inputs again would double the rows of the other tables.
+		note := table.Listed("tables_dropped", "tables that have been dropped get no rows of known inputs", stored.Dropped...)
+		s.notes = append(s.notes, note.WithAdvice("to load those again, drop the other tables too"))
+	}
+}
+
 // forgetAll starts again, for a destination whose tables are gone.
 func (s *Selection) forgetAll() {
 	for key := range s.entries {
-		if isOwnKey(key) || strings.HasPrefix(key, tablePrefix) {
+		switch kind, _, _ := strings.Cut(key, ":"); kind + ":" {
+		case filePrefix, formerPrefix, tablePrefix, followedPrefix, rotatedPrefix:
 			s.change.Remove = append(s.change.Remove, key)
 		}
 	}
@@ -146,15 +162,8 @@ func (s *Selection) passOverKnown(inputs []source.Input) error {
 	for i := range inputs {
 		in := &inputs[i]
 		s.notes = table.AddNotes(s.notes, in.Notes...)
-		object := in.File.Object()
-		if object.Version == "" {
-			continue // It stands for an empty directory.
-		}
-		key := places.quickKey(in.Name)
-		if !isCurrent(s.entries[key], object) {
-			key = places.exactKey(key)
-		}
-		if _, isRepeated := s.listed[key]; isRepeated {
+		key := places.keyOf(*in, s.entries)
+		if _, isRepeated := s.listed[key]; isRepeated || key == "" {
 			continue
 		}
 		known, err := s.isKnown(key, in)
@@ -165,9 +174,7 @@ func (s *Selection) passOverKnown(inputs []source.Input) error {
 			s.listed[key] = nil
 			continue
 		}
-		f := &file{Input: *in, key: key}
-		f.Notes = nil
-		f.entry = entry{size: object.Size, version: object.Version, identity: identityOf(placeOf(key))}
+		f := newFile(*in, key)
 		s.listed[key] = f
 		s.files = append(s.files, f)
 	}
@@ -224,6 +231,15 @@ func (s *Selection) finishFile(f *file) error {
 		return nil
 	}
 	b := f.reading
+	if b.broken {
+		f.entry.taken = b.start
+		f.entry.lines = f.start.lines
+		f.entry.framing = f.start.framing
+		return nil
+	}
+	if b.cutShort {
+		f.entry.size = b.limit // So the file is not as its entry says, and is looked at again.
+	}
 	if b.repeatedLine > 0 && b.repeatedLine == b.waiting.line {
 		// A row that was taken has gone on, and is not complete yet.
 		f.entry.taken = b.start
@@ -240,13 +256,14 @@ func (s *Selection) finishFile(f *file) error {
 	f.entry.waiting = b.waiting
 	s.noteWaiting(f.Name, b.waiting)
 	if b.repeatedLine > 0 {
-		s.note("repeated_rows", "rows read again, since an earlier run took them before they were complete", fmt.Sprint(f.Name, ":", b.repeatedLine))
+		s.notes = table.AddNotes(s.notes, repeatedRowNote(f.Name, b.repeatedLine))
 	}
 	return nil
 }
 
-func errReplaced(name string) error {
-	return &table.ConflictError{Err: fmt.Errorf("%s: the file was replaced during the run", name)}
+func repeatedRowNote(name string, line int64) table.Note {
+	note := table.Counted("repeated_rows", "rows read again, since an earlier run took them before they were complete", 1)
+	return note.WithFirst(report.Printable(fmt.Sprint(name, ":", line)))
 }
 
 // isText reports whether the file can be read from the middle on.

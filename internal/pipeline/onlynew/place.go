@@ -21,6 +21,19 @@ type places struct {
 	folders map[string]string
 }
 
+// keyOf returns the key of an input, or nothing if that stands for an empty directory.
+func (p *places) keyOf(in source.Input, entries map[string]string) string {
+	object := in.File.Object()
+	if object.Version == "" {
+		return ""
+	}
+	key := p.quickKey(in.Name)
+	if isCurrent(entries[key], object) {
+		return key
+	}
+	return p.exactKey(key)
+}
+
 // quickKey returns the key of a file, unless the file itself is a link. It asks
 // the system only once for each folder.
 func (p *places) quickKey(name string) string {
@@ -82,11 +95,13 @@ func isGone(place string) bool {
 // packedExtensions are those that programs add to the name of a file that they compress.
 var packedExtensions = []string{"gz", "gzip", "zst", "zstd", "bz2", "xz"}
 
+func isPacked(name string) bool {
+	return slices.Contains(packedExtensions, strings.TrimPrefix(filepath.Ext(name), "."))
+}
+
 // hasUnpackedTwin reports whether a place is like a.log.gz, and a.log is there too.
 func hasUnpackedTwin(place string) bool {
-	extension := filepath.Ext(place)
-	isPacked := slices.Contains(packedExtensions, strings.TrimPrefix(extension, "."))
-	return isPacked && !isRemote(place) && !isGone(strings.TrimSuffix(place, extension))
+	return isPacked(place) && !isRemote(place) && !isGone(strings.TrimSuffix(place, filepath.Ext(place)))
 }
 
 // hasChanged reports whether a local file is no longer as it was listed. A remote
@@ -104,6 +119,18 @@ func hasChanged(place string, listed source.Object) bool {
 
 // quietTime is how long a file must be left alone before it counts as complete.
 const quietTime = time.Second
+
+// hasRested reports whether a file is as it was listed, has been so for some time, and
+// has no writer. It does not wait.
+func hasRested(place string, listed source.Object, atLeast time.Duration) bool {
+	if isRemote(place) {
+		return true
+	}
+	modified, _ := strconv.ParseInt(listed.Version, 10, 64)
+	// A time far in the future comes from another clock, and tells nothing.
+	age := time.Since(time.Unix(0, modified)).Abs()
+	return age >= atLeast && !hasWriter(place) && !hasChanged(place, listed)
+}
 
 // staysQuiet reports whether a file is still as it was listed once it has been
 // left alone for quietTime, and waits for that if need be. An object in a store
