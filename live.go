@@ -9,6 +9,7 @@ import (
 	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/command/live"
 	"github.com/unnest/unnest/internal/govalue"
+	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/spec"
 	"github.com/unnest/unnest/table"
 )
@@ -34,12 +35,26 @@ type LiveOptions struct {
 	// end with each whose count has changed since. It is also told of each wait for
 	// the destination or a broker. Calls may come from any goroutine, one at a time.
 	Notify func(table.Note)
-	// Watch, if set, is called after each commit, and when a wait for the
-	// destination begins or ends.
-	Watch func(feed.Progress)
+	// Monitor, if set, tells how the run is doing.
+	Monitor *Monitor
 }
 
-// Live follows a [feed.Feed], or JSON text as an [io.Reader] or one [Input], and at
+// Monitor tells any goroutine what one call of [Normalizer.Live] has committed, and how
+// far its feed is behind. Its zero value is ready:
+//
+//	progress, status := monitor.Read()
+type Monitor = live.Monitor
+
+// Files is a live feed of files that appear, grow and are rotated. Where the sink keeps
+// a checkpoint, each record is loaded once, as under [RunOptions.OnlyNew].
+type Files struct {
+	// Names are files, directories and globs, as paths or URLs. They need not exist yet.
+	Names []string
+	// Options say how they are found and read.
+	Options source.Options
+}
+
+// Live follows a [feed.Feed], [Files], or JSON text as an [io.Reader] or one [Input], and at
 // each tick appends the records that have become complete to sink. That must be
 // a database or a directory of parts that appends or merges, or a [LiveStream].
 // While a database or a directory is away, Live waits and tries again.
@@ -58,10 +73,18 @@ func (n *Normalizer) Live(ctx context.Context, from any, sink Sink, o LiveOption
 		MaxWait:    o.MaxWait,
 		Stop:       o.Stop,
 		Notify:     o.Notify,
-		Watch:      o.Watch,
+		Monitor:    o.Monitor,
 	}
-	followed, isFeed := from.(feed.Feed)
-	if !isFeed {
+	var followed feed.Feed
+	switch from := from.(type) {
+	case feed.Feed:
+		followed = from
+	case Files:
+		if len(from.Names) == 0 {
+			return nil, table.Usagef("there are no files to follow")
+		}
+		followed = live.NewFiles(from.Names, from.Options, options)
+	default:
 		input, err := liveInput(from)
 		if err != nil {
 			return nil, err

@@ -131,7 +131,7 @@ func (r *taskRun) inspect(ctx context.Context, soFar *recommendation, limits tab
 		MaxToken: t.input.maxRecordSize,
 		Sample:   r.sample,
 	}
-	if t.onlyNew {
+	if t.onlyNew || t.live.follow {
 		options.Taken = &soFar.earlier.stored
 	}
 	return inspect.Inspect(ctx, soFar.inputs, options)
@@ -203,10 +203,12 @@ func (r *taskRun) apply(found *recommendation) error {
 	return nil
 }
 
+// sampleBytes is what --auto looks at where it cannot read all the input.
+const sampleBytes = 64 << 20
+
 // chooseFromSample carries out --auto in the driver of a run on Spark. It returns
 // what stores the choice, or nil if the destination does not keep it.
 func (r *taskRun) chooseFromSample(ctx context.Context) (*choiceSink, error) {
-	const sampleBytes = 64 << 20
 	r.sample = sampleBytes
 	inputs, err := r.findInputs(ctx)
 	if err != nil {

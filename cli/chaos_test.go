@@ -34,6 +34,8 @@ type chaosSource struct {
 	// ready, if set, reports whether the first process has got so far that what is sent
 	// from now on will reach it.
 	ready func() bool
+	// prime says that the first record must have been committed before any blow.
+	prime bool
 	// apart, if set, is a column that tells apart the copies which the source may make
 	// of a record. Otherwise no record may be doubled.
 	apart string
@@ -111,6 +113,10 @@ func runChaos(t *testing.T, destination string, newSource func(*testing.T) chaos
 	c.start()
 	if c.source.ready != nil {
 		testenv.Await(t, "the feed to be ready", c.source.ready)
+	}
+	if c.source.prime {
+		c.send(1)
+		testenv.Await(t, "the first record", func() bool { return len(c.to.rows("n")) > 0 })
 	}
 	stopSending := c.keepSending()
 	defer stopSending()

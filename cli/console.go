@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -23,7 +24,9 @@ const (
 
 // console writes messages to standard error.
 type console struct {
-	to       io.Writer
+	to io.Writer
+	// turn is held for each line, since the streams of a job share the writer.
+	turn     *sync.Mutex
 	terminal bool
 	color    bool
 	// quiet leaves only errors.
@@ -33,7 +36,7 @@ type console struct {
 }
 
 func newConsole(to io.Writer) *console {
-	return &console{to: to, terminal: isTerminal(to), color: wantsColor(to)}
+	return &console{to: to, turn: &sync.Mutex{}, terminal: isTerminal(to), color: wantsColor(to)}
 }
 
 // line prints a message after its label. Every message passes here, so this is
@@ -45,6 +48,8 @@ func (c *console) line(color, label, message string) {
 	if c.stream != "" {
 		message = c.stream + ": " + message
 	}
+	c.turn.Lock()
+	defer c.turn.Unlock()
 	fmt.Fprintln(c.to, label, printable(hidePasswords(withFlags(message))))
 }
 

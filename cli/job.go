@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,6 +19,7 @@ import (
 // jobFlags are those of the run command.
 type jobFlags struct {
 	machine machineFlags
+	status  statusFlags
 	report  string
 }
 
@@ -44,10 +47,11 @@ func (a *app) jobCommand() *cobra.Command {
 	}
 	flagGroup{cmd, "Runs"}.addPlace("report", "FILE", "Write every stream's report or error here, as JSON", &f.report)
 	a.declareMachine(cmd, &f.machine)
+	f.status.declare(cmd)
 	return cmd
 }
 
-// runJob runs the streams one after another, and goes on after one that fails.
+// runJob runs the streams, and goes on after one that fails.
 func (a *app) runJob(ctx context.Context, path string, f jobFlags) error {
 	job, tasks, err := a.loadJob(ctx, path, f)
 	if err != nil {
@@ -63,18 +67,13 @@ func (a *app) runJob(ctx context.Context, path string, f jobFlags) error {
 	defer reportFile.discard()
 
 	var report jobReport
+	report.Streams, err = a.runStreams(ctx, job, tasks, f.status)
 	var failed []string
-	for i, stream := range job.Streams {
-		result := a.runStream(ctx, stream.Name, tasks[i])
-		report.Streams = append(report.Streams, result)
+	for _, result := range report.Streams {
 		if result.Error != "" {
-			failed = append(failed, stream.Name)
-		}
-		if ctx.Err() != nil {
-			break
+			failed = append(failed, result.Name)
 		}
 	}
-	err = ctx.Err()
 	if err == nil && len(failed) > 0 {
 		err = fmt.Errorf("%d of %s failed: %s", len(failed), plural(int64(len(tasks)), "stream"), strings.Join(failed, ", "))
 	}
@@ -84,20 +83,69 @@ func (a *app) runJob(ctx context.Context, path string, f jobFlags) error {
 	return cmp.Or(reportFile.commitJSON(report), err)
 }
 
-// runStream runs one stream, and prints its error if it fails.
-func (a *app) runStream(ctx context.Context, name string, t *task) streamReport {
-	a.console.stream = name
-	defer func() { a.console.stream = "" }()
+// runStreams begins the streams in their order, and returns once all have ended. It
+// waits for a batch before it begins the next, while a feed runs on beside the rest.
+func (a *app) runStreams(ctx context.Context, job *config.Job, tasks []*task, status statusFlags) ([]streamReport, error) {
+	apps := make([]*app, len(tasks))
+	watched := make([]*watchedFeed, len(tasks))
+	var feeds []*watchedFeed
+	for i, stream := range job.Streams {
+		apps[i] = a.forStream(stream.Name)
+		if tasks[i].live.isOn() {
+			watched[i] = &watchedFeed{name: stream.Name, console: apps[i].console}
+			feeds = append(feeds, watched[i])
+		}
+	}
+	stopWatching, err := a.watchFeeds(status, feeds)
+	if err != nil {
+		return nil, err
+	}
+	defer stopWatching()
 
-	report, err := a.execute(ctx, t)
-	result := streamReport{Name: name, Report: report}
+	results := make([]streamReport, len(tasks))
+	var running sync.WaitGroup
+	begun := 0
+	for i := 0; i < len(tasks) && err == nil; i++ {
+		run := func() { results[i] = apps[i].runStream(ctx, tasks[i], watched[i]) }
+		begun++
+		if watched[i] != nil {
+			running.Go(run)
+		} else {
+			run()
+			err = ctx.Err()
+		}
+	}
+	// Once only feeds are left, a signal is their normal end.
+	a.outlastsSignal = err == nil
+	running.Wait()
+	return results[:begun], err
+}
+
+// forStream returns the app for one stream, which may run beside others.
+func (a *app) forStream(name string) *app {
+	own := *a
+	own.stdout = new(*a.stdout)
+	own.console = new(*a.console)
+	own.console.stream = name
+	return &own
+}
+
+// runStream runs one stream, and prints its error if it fails. watched is nil for a batch.
+func (a *app) runStream(ctx context.Context, t *task, watched *watchedFeed) streamReport {
+	result := streamReport{Name: a.console.stream}
+	var err error
+	if watched != nil {
+		result.Report, err = a.runLive(ctx, t, watched)
+	} else {
+		result.Report, err = a.execute(ctx, t)
+	}
 	if err == nil || errors.Is(err, errClosedPipe) {
 		return result
 	}
-	if ctx.Err() == nil {
+	if ctx.Err() == nil || a.outlastsSignal {
 		a.console.fail(err)
 	}
-	result.failure = a.failureOf(ctx, a.reportFailure(ctx, t, report, err))
+	result.failure = a.failureOf(ctx, a.reportFailure(ctx, t, result.Report, err))
 	return result
 }
 
@@ -123,6 +171,11 @@ func (a *app) prepareJob(ctx context.Context, job *config.Job, path string, f jo
 		if err != nil {
 			return nil, fault(err)
 		}
+		for i, earlier := range tasks {
+			if err := refuseBeside(earlier, job.Streams[i].Name, t); err != nil {
+				return nil, fault(err)
+			}
+		}
 		tasks = append(tasks, t)
 
 		// A stream may read what an earlier one writes, but not write what one reads.
@@ -147,7 +200,22 @@ func (a *app) prepareJob(ctx context.Context, job *config.Job, path string, f jo
 	if err := a.refuseOverlap([]target{reportTarget}, reads, false); err != nil {
 		return nil, err
 	}
-	return tasks, nil
+	return tasks, f.status.check(slices.ContainsFunc(tasks, func(t *task) bool { return t.live.isOn() }))
+}
+
+// refuseBeside refuses a task that cannot run while an earlier stream's feed does.
+func refuseBeside(earlier *task, name string, t *task) error {
+	switch {
+	case !earlier.live.isOn():
+		return nil
+	case earlier.destination.kind == onStdout && t.destination.kind == onStdout:
+		return table.Usagef("the live stream %s writes to standard output already", name)
+	case readsStdin(earlier.inputs) && readsStdin(t.inputs):
+		return table.Usagef("the live stream %s reads standard input already", name)
+	case earlier.live.follow:
+		return refuseFollowed(earlier.inputs, t)
+	}
+	return nil
 }
 
 // prepareStream returns the prepared task of a stream, whose fields are set as flags are.
@@ -159,7 +227,7 @@ func (a *app) prepareStream(stream config.Stream, f jobFlags) (*task, error) {
 			return nil, err
 		}
 	}
-	return t, a.prepare(t, stream.Spec)
+	return t, a.prepareAny(t, stream.Spec)
 }
 
 // streamFlags lists the flags that a stream may have as fields: those of a task.
@@ -176,5 +244,6 @@ func streamFlags() []config.StreamFlag {
 func (t *task) flagSet() *pflag.FlagSet {
 	cmd := &cobra.Command{}
 	t.declare(cmd)
+	t.live.declare(cmd)
 	return cmd.Flags()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,10 +14,11 @@ import (
 	"github.com/unnest/unnest/table"
 )
 
-// liveFlags turn the main command into one that follows a feed.
+// liveFlags turn a task into one that follows a feed.
 type liveFlags struct {
-	on    bool
-	every time.Duration
+	// on is set by --live, and follow by --follow, which needs no --live.
+	on, follow bool
+	every      time.Duration
 	// spool has no folder unless the user has named one.
 	spool feed.Spool
 }
@@ -24,6 +26,7 @@ type liveFlags struct {
 func (f *liveFlags) declare(cmd *cobra.Command) {
 	g := flagGroup{cmd, "Live"}
 	g.add("live", "", "Follow an endless feed, and append its records as they come", setSwitch(&f.on))
+	g.add("follow", "", "Keep loading what is new in files that appear, grow and are rotated", setSwitch(&f.follow))
 	g.add("every", "TIME", "How often a live feed is written (default: 1s, or 1m into a directory)", setDuration(&f.every))
 	g.addPlace("spool", "DIR", "Where a pipe's or MQTT's messages wait to be written (default: in ~/.local/state/unnest)", &f.spool.Dir)
 	g.add("max-spool", "SIZE", "Take no more messages while the spool is this large (default: 1GiB)", setSize(&f.spool.Max))
@@ -40,17 +43,31 @@ func (f liveFlags) interval(d destination) time.Duration {
 	return f.every
 }
 
-func (f liveFlags) given() bool { return f.on || f.every != 0 || f.spool != feed.Spool{} }
+func (f liveFlags) isOn() bool { return f.on || f.follow }
 
-// follow writes a feed until it ends or ctx does.
-func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*table.Report, error) {
-	if !f.on {
-		return nil, table.Usagef("--every, --spool or --max-spool needs --live")
+// flag returns the flag that has made the task live.
+func (f liveFlags) flag() string {
+	if f.follow {
+		return "--follow"
 	}
-	if err := a.prepareLive(t, s); err != nil {
-		return nil, err
+	return "--live"
+}
+
+// runLive writes the feed of a prepared task until it ends or ctx does.
+func (a *app) runLive(ctx context.Context, t *task, watched *watchedFeed) (_ *table.Report, err error) {
+	watched.running.Store(true)
+	defer func() {
+		watched.failed.Store(err != nil)
+		watched.running.Store(false)
+	}()
+	f := t.live
+	var storesChoice table.Sink
+	if t.auto && f.follow {
+		storesChoice, err = a.chooseForFollowed(ctx, t)
+	} else {
+		err = a.keepStoredChoice(ctx, t)
 	}
-	if err := a.keepStoredChoice(ctx, t); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	// A signal only stops the reading. What has been read by then is still written.
@@ -63,7 +80,7 @@ func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*t
 	run.live = true
 	defer run.close()
 	notify := func(note table.Note) { a.console.notes(note) }
-	options := unnest.LiveOptions{Every: f.interval(t.destination), Stop: stop, Notify: notify}
+	options := unnest.LiveOptions{Every: f.interval(t.destination), Stop: stop, Notify: notify, Monitor: &watched.monitor}
 	from, err := run.openFeed(ctx, f, &options)
 	if err != nil {
 		return nil, err
@@ -76,7 +93,7 @@ func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*t
 
 	a.console.notes(t.destination.notes...)
 	options.RunOptions = run.options()
-	options.First = first
+	options.First = cmp.Or(storesChoice, first)
 	report, err := t.normalizer.Live(ctx, from, later, options)
 	if err != nil {
 		return report, err
@@ -84,12 +101,15 @@ func (a *app) follow(ctx context.Context, t *task, s spec.Spec, f liveFlags) (*t
 	return report, run.finish(report)
 }
 
-// openFeed is [taskRun.open] for a feed. It returns a broker's feed, or else the
-// inputs, for which it sets the spool in options.
+// openFeed is [taskRun.open] for a feed. It returns a broker's feed, the files to
+// follow, or else the inputs, for which it sets the spool in options.
 func (r *taskRun) openFeed(ctx context.Context, f liveFlags, options *unnest.LiveOptions) (any, error) {
 	t := r.task
 	if broker := brokerOf(t.inputs); broker != nil {
 		return r.openBroker(broker, f)
+	}
+	if f.follow {
+		return r.openFollowed(ctx)
 	}
 	inputs, err := r.open(ctx)
 	if err != nil {
@@ -108,11 +128,24 @@ func (r *taskRun) openFeed(ctx context.Context, f liveFlags, options *unnest.Liv
 	return inputs, nil
 }
 
+// prepareAny prepares a task as a batch or as a feed.
+func (a *app) prepareAny(t *task, s spec.Spec) error {
+	switch {
+	case t.live.isOn():
+		return a.prepareLive(t, s)
+	case t.live != liveFlags{}:
+		return table.Usagef("--every, --spool or --max-spool needs --live")
+	}
+	return a.prepare(t, s)
+}
+
 // prepareLive is prepare for a feed, which has other defaults: NDJSON on standard
 // output, and append.
 func (a *app) prepareLive(t *task, s spec.Spec) error {
+	// Following files loads only what is new in any case.
+	t.onlyNew = t.onlyNew && !t.live.follow
 	if t.onlyNew {
-		return table.Usagef("--only-new is for a run that ends, and not for --live")
+		return table.Usagef("--only-new is for a run that ends, and not for --live; --follow keeps loading what is new")
 	}
 	if t.output.to == "" && isStdout(t.output.output) {
 		t.output.to = toNDJSON
@@ -122,7 +155,12 @@ func (a *app) prepareLive(t *task, s spec.Spec) error {
 	}
 	d := &t.destination
 	if d.kind == inFile && !d.typ.appends {
-		return table.Usagef("--live cannot add to the file %s; write to a database, a directory (-o DIR/) or standard output", d.place)
+		return table.Usagef("%s cannot add to the file %s; write to a database, a directory (-o DIR/) or standard output", t.live.flag(), d.place)
+	}
+	if t.live.follow {
+		if err := t.checkFollow(); err != nil {
+			return err
+		}
 	}
 	if t.output.ifExists != "" {
 		return nil

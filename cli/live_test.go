@@ -47,7 +47,12 @@ func (s *sharedText) String() string {
 
 func startFeed(t *testing.T, args string) *liveProcess {
 	t.Helper()
-	f := &liveProcess{t: t, cmd: exec.CommandContext(t.Context(), "unnest", strings.Fields("--live --every 10ms "+args)...)}
+	return startProcess(t, exec.CommandContext(t.Context(), "unnest", strings.Fields("--live --every 10ms "+args)...))
+}
+
+func startProcess(t *testing.T, cmd *exec.Cmd) *liveProcess {
+	t.Helper()
+	f := &liveProcess{t: t, cmd: cmd}
 	in, inErr := f.cmd.StdinPipe()
 	out, outErr := f.cmd.StdoutPipe()
 	f.in, f.out, f.cmd.Stderr = in, bufio.NewReader(out), &f.messages

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -12,8 +13,8 @@ import (
 // normalizeCommand returns the command that runs where no other is named.
 func (a *app) normalizeCommand() *cobra.Command {
 	var (
-		t    task
-		live liveFlags
+		t      task
+		status statusFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "unnest [flags] [INPUT...]",
@@ -31,30 +32,37 @@ func (a *app) normalizeCommand() *cobra.Command {
 			}
 			t.inputs = args
 			t.configuration = config.FilesOf(t.settings)
-			report, err := a.normalize(cmd.Context(), &t, live)
+			report, err := a.normalize(cmd.Context(), &t, status)
 			return a.reportFailure(cmd.Context(), &t, report, err)
 		},
 	}
 	t.declare(cmd)
 	a.declareMachine(cmd, &t.machine)
-	live.declare(cmd)
+	t.live.declare(cmd)
+	status.declare(cmd)
 	t.settings.declare(cmd)
 	return cmd
 }
 
 // normalize runs a task as a batch or as a feed.
-func (a *app) normalize(ctx context.Context, t *task, live liveFlags) (*table.Report, error) {
+func (a *app) normalize(ctx context.Context, t *task, status statusFlags) (*table.Report, error) {
 	s, err := config.FromFlags(t.settings)
 	if err != nil {
 		return nil, err
 	}
-	if live.given() {
-		return a.follow(ctx, t, s, live)
-	}
-	if err := a.prepare(t, s); err != nil {
+	if err := cmp.Or(status.check(t.live.isOn()), a.prepareAny(t, s)); err != nil {
 		return nil, err
 	}
-	return a.execute(ctx, t)
+	if !t.live.isOn() {
+		return a.execute(ctx, t)
+	}
+	watched := &watchedFeed{name: cmp.Or(t.records.table, "data"), console: a.console}
+	stopWatching, err := a.watchFeeds(status, []*watchedFeed{watched})
+	if err != nil {
+		return nil, err
+	}
+	defer stopWatching()
+	return a.runLive(ctx, t, watched)
 }
 
 // execute runs a prepared task as one batch, and prints its report. An error may

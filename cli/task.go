@@ -17,6 +17,8 @@ type task struct {
 	records recordFlags
 	machine machineFlags
 	broker  brokerFlags
+	// live is declared only by the commands that can run a feed.
+	live liveFlags
 	// auto has the run choose further flags. settings has those of the spec that the
 	// user gave on the command line.
 	auto     bool

@@ -13,6 +13,7 @@ package feed
 
 import (
 	"context"
+	"time"
 
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
@@ -111,6 +112,9 @@ type Stretch struct {
 	Line int64
 	// ColumnsBefore counts the bytes of its first line that come before it.
 	ColumnsBefore int64
+	// SetAside, if set, is told that the file is broken as a whole, and that one bad
+	// record has been read in its place.
+	SetAside func()
 }
 
 // Spool says where a feed keeps what it cannot read again, until that is committed.
@@ -139,7 +143,10 @@ type Status struct {
 
 // Progress is what a run has committed so far.
 type Progress struct {
-	Records, Rejected, Commits int64
+	Records, Rejected int64
+	// Commits counts those that had rows, and LastCommit is the time of the last.
+	Commits    int64
+	LastCommit time.Time
 	// Away is set while the run waits for its destination.
 	Away bool
 }

@@ -47,8 +47,8 @@ type Options struct {
 	Stop <-chan struct{}
 	// Notify, if set, is called with what the run has to say that is new.
 	Notify func(table.Note)
-	// Watch, if set, is called after each commit, and when a wait begins or ends.
-	Watch func(feed.Progress)
+	// Monitor, if set, is kept up to date.
+	Monitor *Monitor
 }
 
 // run is the state of a feed that is being written.
@@ -56,8 +56,9 @@ type run struct {
 	Options
 	feed   feed.Feed
 	totals totals
-	// commits counts the ticks that have committed rows.
-	commits int
+	// commits counts the ticks that have committed rows, and lastCommit is the time of the last.
+	commits    int
+	lastCommit time.Time
 	// outside tells whether any document has had the records path.
 	outside report.Outside
 
@@ -78,6 +79,7 @@ func Run(ctx context.Context, f feed.Feed, o Options) (_ *table.Report, err erro
 		}
 	}
 	o.Notify = oneAtATime(o.Notify)
+	o.Monitor = cmp.Or(o.Monitor, &Monitor{})
 	r := &run{Options: o, feed: f, totals: newTotals(o.Notify, o.CountNulls), rejects: newRejectsOnce(o.Rejects)}
 	err = r.run(ctx)
 	return r.totals.end(), err
@@ -109,6 +111,7 @@ func (r *run) run(ctx context.Context) (err error) {
 		cancel()
 		err = cmp.Or(err, r.feed.Close())
 	}()
+	defer r.Monitor.watch(r.feed)()
 
 	for {
 		end, failure := r.follow(ctx)
@@ -178,8 +181,11 @@ func (r *run) heedStop() {
 }
 
 func (r *run) tellProgress() {
-	if r.Watch != nil {
-		sum := &r.totals.sum
-		r.Watch(feed.Progress{Records: sum.Records, Rejected: sum.Rejected, Commits: int64(r.commits), Away: r.outage.isAway()})
-	}
+	r.Monitor.set(feed.Progress{
+		Records:    r.totals.sum.Records,
+		Rejected:   r.totals.sum.Rejected,
+		Commits:    int64(r.commits),
+		LastCommit: r.lastCommit,
+		Away:       r.outage.isAway(),
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/pipeline/engine"
@@ -56,10 +57,12 @@ func (r *run) commit(ctx context.Context, batch feed.Batch, from, to int) (err e
 	defer func() { err = cmp.Or(err, sink.Close()) }()
 	dataset := engine.NewDataset(r.Plan)
 	defer dataset.Close()
-	laidOut, stored, err := r.prepare(ctx, dataset, sink, inputsOf(batch, from, to))
+	inputs := inputsOf(batch, from, to)
+	laidOut, stored, err := r.prepare(ctx, dataset, sink, inputs)
 	if err != nil {
 		return err
 	}
+	tellOfBroken(batch, from, inputs)
 	if from < to {
 		t.change, err = r.changeAfter(batch, to)
 		if err != nil {
@@ -99,6 +102,19 @@ func (r *run) commit(ctx context.Context, batch feed.Batch, from, to int) (err e
 	return err
 }
 
+// tellOfBroken tells the stretches whose files were set aside. read has the inputs
+// of those from a number on, as prepare has left them.
+func tellOfBroken(batch feed.Batch, from int, read []source.Input) {
+	if len(batch.Stretches) == 0 {
+		return
+	}
+	for i, in := range read {
+		if setAside := batch.Stretches[from+i].SetAside; setAside != nil && in.File == nil {
+			setAside()
+		}
+	}
+}
+
 // changeAfter returns the change of the checkpoint that goes with the first count
 // messages or stretches of a batch. It is nil if the feed makes none.
 func (r *run) changeAfter(batch feed.Batch, count int) (*table.CheckpointChange, error) {
@@ -117,6 +133,7 @@ func (r *run) changeAfter(batch feed.Batch, count int) (*table.CheckpointChange,
 func (r *run) count(t *tick) {
 	if len(t.report.Tables) > 0 {
 		r.commits++
+		r.lastCommit = time.Now()
 	}
 	r.totals.add(t.report)
 	r.outside.Add(t.outside)
@@ -134,7 +151,7 @@ func (r *run) sink() table.Sink {
 
 // prepare opens and locks the sink, reads the inputs into the dataset and lays them
 // out beside the stored tables. Unlike a batch run it does not check the dataset,
-// since a tick is not the whole input.
+// since a tick is not the whole input. A broken file is replaced in inputs by its stand-in.
 func (r *run) prepare(ctx context.Context, dataset *engine.Dataset, sink table.Sink, inputs []source.Input) (*layout.Layout, []table.Table, error) {
 	limits := sink.Limits()
 	options, err := r.tickOptions(limits, inputs)
@@ -148,7 +165,11 @@ func (r *run) prepare(ctx context.Context, dataset *engine.Dataset, sink table.S
 		return nil, nil, err
 	}
 
-	if err := dataset.Read(ctx, inputs, options); err != nil {
+	err = engine.ReadAroundBroken(inputs, options, func(sound []source.Input, o engine.Options) error {
+		copy(inputs, sound)
+		return dataset.Read(ctx, inputs, o)
+	})
+	if err != nil {
 		return nil, nil, asFault(ctx, err)
 	}
 	stored, err := sink.Lock(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/unnest/unnest/internal/pipeline/onlynew"
 	"github.com/unnest/unnest/internal/plumbing/backoff"
 	"github.com/unnest/unnest/internal/plumbing/tempfile"
 	"github.com/unnest/unnest/table"
@@ -43,7 +44,8 @@ func isConflict(err error) bool {
 // end instead, it returns the error to end with.
 func (r *run) waitOut(ctx context.Context, failure error) error {
 	// A stream cannot take back the part of a tick that it was given.
-	canRetry := r.Sink.Limits().Checkpoints && !r.position.isLost()
+	// It is given nothing of one whose file was rotated under it.
+	canRetry := r.Sink.Limits().Checkpoints && !r.position.isLost() || errors.Is(failure, onlynew.ErrReplaced)
 	if !canRetry || !mayPass(failure) || ctx.Err() != nil {
 		return failure
 	}
