@@ -93,7 +93,13 @@ func (s *pythonServer) runTask(ctx context.Context, call *python.Call) (*table.R
 	if slices.ContainsFunc(t.inputs, func(name string) bool { return name == "-" || isFile(name, s.requests) }) {
 		return nil, table.Usagef("to read standard input, pass sys.stdin.buffer")
 	}
+	if brokerOf(t.inputs) != nil && !t.readsKafka() {
+		return nil, table.Usagef("a call can read one Kafka cluster; to follow a broker without end, run the command with --live")
+	}
 	if len(t.inputs) == 0 {
+		if t.onlyNew {
+			return nil, table.Usagef("--only-new needs the names of files or s3:// objects, which it can know again")
+		}
 		t.supplied = func(o source.Options) (source.Input, error) { return call.Input(ctx, o, t.records.toleratesRejects()) }
 	}
 	if err := s.prepare(t, wanted); err != nil {

@@ -27,9 +27,28 @@ type keywordReader struct {
 	spelledFlag   *regexp.Regexp
 }
 
+// brokerKeywords has the docs of the only flags for feeds that are keywords. They
+// serve to read a Kafka topic up to its end, since no call follows a feed.
+var brokerKeywords = map[string]string{
+	"topic":    "The Kafka topics to read up to their end, each as TOPIC or TABLE=TOPIC",
+	"tls-ca":   "Trust the broker if this authority has signed its certificate (default: the system's)",
+	"tls-cert": "The certificate to show to the broker",
+	"tls-key":  "Its private key (default: in the same file)",
+}
+
+// inPlaceOfPandas names our keyword for each of pandas.json_normalize.
+var inPlaceOfPandas = map[string]string{
+	"record_path":   "records",
+	"meta":          "carry",
+	"meta_prefix":   "rename",
+	"record_prefix": "rename",
+	"sep":           "flatten_separator",
+	"max_level":     "flatten_max_level",
+}
+
 func (a *app) newKeywordReader() *keywordReader {
 	cmd := &cobra.Command{}
-	r := &keywordReader{flags: cmd.Flags(), spelledFlag: regexp.MustCompile(`\B--[a-z0-9-]+`)}
+	r := &keywordReader{flags: cmd.Flags(), spelledFlag: regexp.MustCompile(`\B--[a-z0-9-]+|\B-o\b`)}
 	r.task.declare(cmd)
 	a.declareMachine(cmd, &r.task.machine)
 	a.declareS3(cmd)
@@ -42,7 +61,7 @@ func (a *app) newKeywordReader() *keywordReader {
 	r.flags.VisitAll(func(f *pflag.Flag) {
 		switch {
 		case f.Name == "report" || f.Name == "quiet": // The report comes back as data, and nothing is printed.
-		case f.Annotations[groupAnnotation][0] == "Live": // No input is a broker.
+		case f.Annotations[groupAnnotation][0] == "Live" && brokerKeywords[f.Name] == "":
 		case f.Annotations[groupAnnotation][0] == "Output" || f.Name == "only-new":
 			ofDestination = append(ofDestination, keywordOf(f.Name))
 		default:
@@ -54,10 +73,14 @@ func (a *app) newKeywordReader() *keywordReader {
 }
 
 func keywordOf(flag string) string {
-	if flag == "from" {
+	switch flag {
+	case "from":
 		return "from_" // Python reserves the word.
+	case "o":
+		return "output"
+	default:
+		return strings.ReplaceAll(flag, "-", "_")
 	}
-	return strings.ReplaceAll(flag, "-", "_")
 }
 
 // read returns the task and the spec that the keywords of a call amount to.
@@ -103,7 +126,11 @@ func (r *keywordReader) unknown(name string, known []string) error {
 	if slices.Contains(r.all, name) {
 		return table.Usagef("option `%s` is about a destination, so only unnest.run takes it", name)
 	}
-	if nearest, isNear := tree.Nearest(name, known); isNear {
+	nearest, isNear := inPlaceOfPandas[name]
+	if !isNear {
+		nearest, isNear = tree.Nearest(name, known)
+	}
+	if isNear {
 		return table.Usagef("unknown keyword %q; did you mean %q?", name, nearest)
 	}
 	return table.Usagef("unknown keyword %q; see help(unnest.Options)", name)
@@ -125,7 +152,7 @@ func setFlag(flags *pflag.FlagSet, keyword config.Keyword) error {
 // word returns a message of the command with a keyword for each flag that it names.
 func (r *keywordReader) word(message string) string {
 	return r.spelledFlag.ReplaceAllStringFunc(message, func(flag string) string {
-		keyword := keywordOf(strings.TrimPrefix(flag, "--"))
+		keyword := keywordOf(strings.TrimLeft(flag, "-"))
 		if !slices.Contains(r.all, keyword) {
 			return flag
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -40,6 +41,7 @@ var pythonTypes = map[string]string{
 	"paths":             "Mapping[str, Any]",
 	"schema":            "File | Mapping[str, Any] | Sequence[Any] | Model",
 	"types":             "Mapping[str, str] | Sequence[Any]",
+	"topic":             "Pairs",
 	"steps":             "Sequence[Any]",
 	"namer":             "str | Mapping[str, Any]",
 }
@@ -89,11 +91,22 @@ func pythonClass(head, doc string, keywords []config.KeywordFlag, withDefaults b
 	return fmt.Sprintf("\n\nclass %s:\n    \"\"\"%s\n\n    Attributes:\n%s    \"\"\"\n\n%s", head, doc, &docs, &attributes)
 }
 
+// pythonFileKeywords returns a constant with the keywords that may name a file.
+func pythonFileKeywords(keywords []config.KeywordFlag) string {
+	names := []string{`"output"`}
+	for _, f := range keywords {
+		if strings.HasPrefix(pythonType(f), "File") {
+			names = append(names, strconv.Quote(keywordOf(f.Name)))
+		}
+	}
+	return "\nFILE_KEYWORDS = {" + strings.Join(names, ", ") + "}\n"
+}
+
 func pythonOptions() string {
 	r := (&app{console: &console{}}).newKeywordReader()
 	all := config.KeywordFlags()
 	r.flags.VisitAll(func(f *pflag.Flag) {
-		all = append(all, config.KeywordFlag{Flag: config.Flag{Name: f.Name, Value: f.Value.(flagValue).argument, Help: f.Usage}})
+		all = append(all, config.KeywordFlag{Flag: config.Flag{Name: f.Name, Value: f.Value.(flagValue).argument, Help: cmp.Or(brokerKeywords[f.Name], f.Usage)}})
 	})
 	var reading, writing, interloper []config.KeywordFlag
 	for _, f := range all {
@@ -108,7 +121,7 @@ func pythonOptions() string {
 			interloper = append(interloper, f)
 		}
 	}
-	return pythonOptionsHead +
+	return pythonOptionsHead + pythonFileKeywords(reading) +
 		pythonClass("Options(TypedDict, total=False)", "The keywords of normalize and run.", reading, false) +
 		pythonClass("RunOptions(Options, total=False)", "The keywords that run has besides those of Options.", writing, false) +
 		pythonClass("NormalizerOptions(TypedDict, total=False)", "The keywords of Normalizer.", interloper, false) +

@@ -91,6 +91,9 @@ func FromKeywords(keywords []Keyword) (Spec, []Setting, error) {
 		switch {
 		case k.Name == flagSpec && n.IsContainer():
 			inline = n
+		case k.Name == "rename" && n.Kind == tree.Map:
+			// As RAW=NAME, a name could not hold the sign.
+			fields = append(fields, Keyword{Name: "column_overrides", JSON: k.JSON})
 		case isField(k.Name, n):
 			fields = append(fields, k)
 		default:

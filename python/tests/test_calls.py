@@ -45,6 +45,44 @@ def test_every_kind_of_input():
     assert unnest.normalize(b"a_b,c\n1,x\n", from_="csv", drop="c").to_dicts() == FLAT[:1]
 
 
+def test_single_columns_lazy_frames_and_models_of_lists():
+    inputs = [pd.Series(NESTED), pl.Series(NESTED), pa.array(NESTED), pa.chunked_array([NESTED]), pl.LazyFrame(NESTED)]
+    for data in [*inputs, pydantic.RootModel[list[dict]](NESTED)]:
+        assert unnest.normalize(data).to_dicts() == FLAT, data
+    for data in (pd.Series([1, 2]), pl.Series([1, 2]), pa.array([1, 2])):
+        assert unnest.normalize(data).to_dicts() == [{"value": 1}, {"value": 2}], data
+    mixed = [{"n": 2**60 + 1}, {"n": "x"}]
+    assert unnest.normalize(pd.Series([*mixed, float("nan")])).to_dicts() == mixed
+
+
+def test_pages_that_are_lists():
+    assert unnest.normalize(iter([NESTED, NESTED]), records="[]").to_dicts() == FLAT * 2
+
+
+def test_an_open_file_goes_by_its_name():
+    Path("in.csv").write_bytes(b"a,b\n\xe9,1\n")
+    for file in (open("in.csv", "rb"), open("in.csv", encoding="windows-1252")):
+        with file:
+            assert unnest.normalize(file, encoding="windows-1252").to_dicts() == [{"a": "é", "b": 1}]
+    Path("in.json.gz").write_bytes(gzip.compress(b'{"a": 1}\n{"a":'))
+    with gzip.open("in.json.gz") as file, pytest.raises(unnest.RecordError, match="in.json.gz:2"):
+        unnest.normalize(file)
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", os.path.abspath("home"))
+    unnest.run(NESTED, "~/out.ndjson")
+    assert unnest.normalize(Path("~/out.ndjson"), rejects="~/bad.ndjson").to_dicts() == FLAT
+    assert os.listdir() == ["home"]
+
+
+def test_brokers():
+    with pytest.raises(unnest.UsageError, match="certificates need kafkas://"):
+        unnest.normalize("kafka://127.0.0.1", topic=["orders"], tls_ca="ca.pem")
+    with pytest.raises(unnest.UsageError, match="run the command with --live"):
+        unnest.normalize("mqtt://127.0.0.1", topic="plant/#")
+
+
 @pytest.mark.parametrize("data", [None, [], b"", iter([])])
 def test_nothing(data):
     result = unnest.normalize(data)
@@ -54,6 +92,7 @@ def test_nothing(data):
 def test_no_tables_and_no_columns():
     assert unnest.normalize([], split_by="kind").to_dicts() == []
     assert unnest.normalize([{}, {}]).to_dicts() == [{}, {}]
+    assert unnest.normalize([{}, {}]).to_pandas().shape == (2, 0)
 
 
 def test_a_list_of_texts_names_no_files():
@@ -125,6 +164,8 @@ def test_keywords():
         ({"spec": {"select": ["buyer"]}, "select": ["id"], "threads": 1, "memory": "1GiB"}, {"id": 1}),
         ({"preset": "interloper", "select": "buyer"}, {"buyer": {"name": "Ada"}}),
         ({"preset": "interloper", "select": "buyer", "flatten_max_level": None}, {"buyer_name": "Ada"}),
+        ({"select": "id", "rename": {"id": "n=1"}}, {"n=1": 1}),
+        ({"select": "id", "add": {"day": dt.date(2031, 3, 1)}}, {"id": 1, "day": dt.date(2031, 3, 1)}),
         ({"select": "id", "schema": Order}, {"id": "1"}),
     ]:
         assert unnest.normalize(ORDERS, **options).to_dicts()[0] == first, options
@@ -141,6 +182,9 @@ def test_auto_reads_a_generator_twice():
     [
         ({"recods": "data"}, 'did you mean "records"'),
         ({"arrays": "table"}, 'option `arrays`: .*did you mean "tables"'),
+        ({"record_path": "data"}, 'did you mean "records"'),
+        ({"live": True}, "unknown keyword"),
+        ({"types": {"id": str}}, "such as"),
         ({"threads": 0}, "option `threads`: expected a whole number"),
         ({"pivot": "items"}, "option `pivot`: expected"),
         ({"max_rejects": 1}, "option `max_rejects` needs option `rejects`"),
@@ -156,8 +200,15 @@ def test_wrong_keywords(options, says):
 def test_wrong_data():
     with pytest.raises(unnest.NormalizerError, match="type int"):
         unnest.normalize(7)
-    with pytest.raises(unnest.UsageError, match="as bytes"):
-        unnest.normalize('{"a": 1}')
+    for text in ('{"a": 1}', ' [ {"a": 1} ]', "{}"):
+        with pytest.raises(unnest.UsageError, match="as bytes"):
+            unnest.normalize(text)
+    with pytest.raises(unnest.NormalizerError, match="two columns"):
+        unnest.normalize(pd.DataFrame([[1, 2]], columns=["a", "a"]))
+    with pytest.raises(unnest.UsageError, match="^option `output` out.foo"):
+        unnest.run(ORDERS, "out.foo")
+    with pytest.raises(unnest.UsageError, match="names of files"):
+        unnest.run(ORDERS, "out.sqlite", table="orders", only_new=True)
     with pytest.raises(unnest.Error, match="missing.json"):
         unnest.normalize("missing.json")
     for name in ("-", "/dev/stdin"):
@@ -198,6 +249,14 @@ def test_run_merges():
     report = unnest.run([{"id": 1, "items": [{"sku": "C"}]}, {"id": 3}], "shop.sqlite", **options)
     assert (report["inserted"], report["updated"]) == (1, 1)
     assert query("shop.sqlite", "select sku from orders__items") == [("C",)]
+
+
+def test_run_merges_into_delta():
+    options = {"to": "delta", "table": "orders", "if_exists": "merge", "key": "id"}
+    unnest.run([{"id": 1, "price": Decimal("1.50")}, {"id": 2}], "lake/", **options)
+    unnest.run({"id": 2, "price": Decimal("2.25")}, "lake/", **options)
+    rows = pl.read_delta("lake/orders").sort("id").to_dicts()
+    assert rows == [{"id": 1, "price": Decimal("1.50")}, {"id": 2, "price": Decimal("2.25")}]
 
 
 def test_run_into_postgres(postgres):

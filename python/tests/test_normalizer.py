@@ -97,3 +97,18 @@ def test_frames():
     pd.testing.assert_frame_equal(normalizer.normalize(frame), expected)
     assert normalizer.normalize([{"aB": 1}]).to_dict("list") == {"a_b": [1]}
     assert normalizer.normalize(None).empty
+
+
+@pytest.mark.parametrize("nested", [{}, {"user": [{"id": 1}, {"id": 2}]}])
+def test_columns_of_a_frame_keep_their_types(nested):
+    frame = pd.DataFrame({"a": [0.1, 2], "b": [1, None], "c": ["x", "y"], "d": [None, None], "e": [None, None]})
+    frame = frame.astype({"a": "float32", "b": "Int32", "c": "category", "d": "float64", "e": "datetime64[s]"})
+    flat = unnest.DataFrameNormalizer(flatten_max_level=1).normalize(frame.rename(columns=str.upper).assign(**nested))
+    pd.testing.assert_frame_equal(flat, frame.assign(user_id=[1, 2]) if nested else frame)
+
+
+@pytest.mark.filterwarnings("error")
+def test_replacing_and_dropping_in_a_frame_warns_of_nothing():
+    frame = pd.DataFrame({"a": ["", "x"], "b": ["", ""], "c": [float("nan")] * 2, "d": [1, 2]})
+    flat = unnest.DataFrameNormalizer(replace_empty_strings=True, drop_na_columns=True).normalize(frame)
+    assert flat.isna().to_dict("list") == {"a": [True, False], "d": [False, False]}

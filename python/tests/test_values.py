@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import datetime as dt
 import enum
+import ipaddress
 import json
 import math
 import pathlib
@@ -16,6 +17,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pydantic
+import pydantic.v1
 import pytest
 
 import unnest
@@ -155,6 +157,9 @@ class Text(str):
         (dt.time(9, 30), "string", "09:30:00"),
         (-dt.timedelta(days=1, milliseconds=500), "string", "PT-86400.5S"),
         (uuid.UUID(int=1), "string", "00000000-0000-0000-0000-000000000001"),
+        (ipaddress.ip_address("192.0.2.1"), "string", "192.0.2.1"),
+        (pydantic.HttpUrl("https://example.com/a"), "string", "https://example.com/a"),
+        (pd.Period("2031-03"), "string", "2031-03"),
         (Color.RED, "string", "red"),
         (Level.HIGH, "int64", 3),
         (Text("this"), "string", "this"),
@@ -201,6 +206,13 @@ def test_records_of_other_classes():
     row = {"day": day, "price_amount": Decimal("1.50")}
     assert unnest.normalize(records).to_dicts() == [row] * 3
     assert [unnest.normalize(record).to_dicts() for record in records] == [[row]] * 3
+
+
+def test_a_model_of_pydantic_1():
+    class Order(pydantic.v1.BaseModel):
+        id: int
+
+    assert unnest.normalize(Order(id=1)).to_dicts() == [{"id": 1}]
 
 
 def test_keys_that_are_not_text():

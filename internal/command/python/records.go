@@ -2,6 +2,7 @@ package python
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -32,7 +33,7 @@ func (c *Call) Input(ctx context.Context, o source.Options, rejecting bool) (sou
 		o.Formats = []source.Format{{Name: name, Open: open}}
 		o.From = name
 	}
-	return o.Reader(inputName, &dataReader{ctx: ctx, call: c, keepsHeads: c.Pickled})
+	return o.Reader(cmp.Or(c.Name, inputName), &dataReader{ctx: ctx, call: c, keepsHeads: c.Pickled})
 }
 
 // blocks makes a block of each frame. A frame holds pickled lists of records, and

@@ -37,6 +37,8 @@ type Request struct {
 	Options jsontext.Value `json:"options"`
 	// Inputs names files and URLs. Without any, the input is the call's data.
 	Inputs []string `json:"inputs"`
+	// Name is that of the open file that the data comes from, if it has one.
+	Name string `json:"name"`
 	// Pickled says that the data is records, and not the bytes of a file. Typed
 	// says that they come from a frame, whose texts are never dates.
 	Pickled bool `json:"pickled"`

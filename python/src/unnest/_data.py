@@ -2,19 +2,24 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._errors import NormalizerError, UsageError
+from ._options import FILE_KEYWORDS
 from ._protocol import Chunks, chunks_of
 from ._values import Reducers, fields_reader, is_a, pickle_list, pickle_stream
 
 _CHUNK_BYTES = 512 << 10
 _BATCH_ROWS = 16384
+_JSON_START = re.compile(r'\s*[\[{]\s*[\[\]{}"]')
 
 
 def prepare(data: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Chunks]:
     """Returns the fields of a request that describe data, and the chunks to send."""
+    options = {name: _at_home(value) if name in FILE_KEYWORDS else value for name, value in options.items()}
+    data = _as_records_or_frame(data)
     kind = type(data)
     if isinstance(data, str | os.PathLike):
         return _files([data], options)
@@ -32,13 +37,14 @@ def prepare(data: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Chunks]
         return records, pickle_list(data, Reducers())
     if is_a(kind, "pandas", "DataFrame"):
         data = _with_named_index(data)
+        refuse_repeated_columns(data)
         # Arrow would give all dicts of a column the same keys, and refuse values of several types.
         if len(data) and any(dtype == "object" for dtype in data.dtypes):
             return records | {"typed": True}, pickle_stream(frame_records(data), Reducers())
     if hasattr(kind, "__arrow_c_stream__"):
         return {"options": options | {"from_": "arrow"}}, chunks_of(_arrow_stream(data))
     if hasattr(data, "read"):
-        return {"options": options}, chunks_of(_read(data))
+        return _open_file(data, options)
     if isinstance(data, Iterable):
         return records, pickle_stream(data, Reducers())
     raise NormalizerError(
@@ -46,10 +52,45 @@ def prepare(data: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Chunks]
     )
 
 
+def _at_home(place: Any) -> Any:
+    """Expands the ~ of a name, as a shell does for the command."""
+    return os.path.expanduser(place) if isinstance(place, str | os.PathLike) else place
+
+
+def _as_records_or_frame(data: Any) -> Any:
+    """Turns a single column, a lazy frame or a model of a list into a kind of data that can be sent."""
+    kind = type(data)
+    if is_a(kind, "pydantic.root_model", "RootModel") and isinstance(data.root, list):
+        return data.root
+    if is_a(kind, "pandas", "Series"):
+        return (record["value"] for record in frame_records(data.to_frame("value")))
+    if is_a(kind, "polars", "LazyFrame"):
+        return data.collect()
+    if is_a(kind, "polars", "Series"):
+        return data.struct.unnest() if data.dtype.base_type().__name__ == "Struct" else data.to_frame("value")
+    if is_a(kind, "pyarrow", "Array") or is_a(kind, "pyarrow", "ChunkedArray"):
+        import pyarrow
+
+        if pyarrow.types.is_struct(data.type):
+            return pyarrow.table(data.flatten(), names=[field.name for field in data.type])
+        return pyarrow.table({"value": data})
+    return data
+
+
+def _open_file(file: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Chunks]:
+    if isinstance(file, io.TextIOBase):
+        options = options | {"encoding": None}  # Python has decoded it.
+    request: dict[str, Any] = {"options": options}
+    name = getattr(file, "name", None)
+    if isinstance(name, str) and os.path.isfile(name):
+        request["name"] = name  # It tells the format, and errors show it.
+    return request, chunks_of(_read(file))
+
+
 def _files(names: Iterable[Any], options: dict[str, Any]) -> tuple[dict[str, Any], Chunks]:
-    inputs = [os.fsdecode(name) for name in names]
+    inputs = [os.fsdecode(_at_home(name)) for name in names]
     # Taken for a name, the text would come back whole in the error.
-    if inputs[0].lstrip().startswith(('{"', "[{", "{\n", "[\n")):
+    if _JSON_START.match(inputs[0]):
         raise UsageError("a str names a file or a URL; pass JSON as bytes, with text.encode()")
     return {"options": options, "inputs": inputs}, chunks_of([])
 
@@ -65,10 +106,13 @@ def _with_named_index(frame: Any) -> Any:
     return frame.reset_index(levels) if levels else frame
 
 
-def frame_records(frame: Any) -> Iterator[dict[Any, Any]]:
-    """Yields the rows of a pandas frame, with None for what pandas calls missing."""
+def refuse_repeated_columns(frame: Any) -> None:
     if not frame.columns.is_unique:
         raise NormalizerError("the frame has two columns with one name")
+
+
+def frame_records(frame: Any) -> Iterator[dict[Any, Any]]:
+    """Yields the rows of a pandas frame, with None for what pandas calls missing."""
     names = list(frame.columns)
     for start in range(0, len(frame), _BATCH_ROWS):
         batch = frame.iloc[start : start + _BATCH_ROWS]

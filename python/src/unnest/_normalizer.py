@@ -5,10 +5,11 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
+import uuid
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ._data import frame_records
+from ._data import frame_records, refuse_repeated_columns
 from ._errors import NormalizerError, RecordError
 from ._options import NormalizerDefaults, NormalizerOptions
 from ._protocol import call
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 
+# These notes only say that an option has done its work, which is no cause for a warning on each call.
+_ASKED_FOR = ("empty_objects", "empty_strings", "null_columns")
+
 
 class RowMethods:
     """The methods of a Normalizer. They stand apart from its fields, so that Interloper's own class can have them."""
@@ -28,6 +32,8 @@ class RowMethods:
     if TYPE_CHECKING:
         snake_case_digits: bool
         column_overrides: dict[str, str]
+        drop_na_columns: bool
+        replace_empty_strings: bool
 
     def normalize(self, data: Any) -> list[Row]:
         """Returns the records in data as flat rows. Values are moved, and never converted."""
@@ -62,6 +68,7 @@ class RowMethods:
             error = NormalizerError(*cause.args)
             vars(error).update(vars(cause))
             raise error from None
+        report["notes"] = [note for note in report["notes"] if note["kind"] not in _ASKED_FOR]
         warn_of_notes(report, stacklevel=3)
         return rows
 
@@ -74,10 +81,25 @@ class FrameMethods(RowMethods):
         import pandas
 
         if not isinstance(data, pandas.DataFrame):
-            return _frame_of(self._normalize_rows(self._coerce(data)), index=None)
+            return _frame_of(self._normalize_rows(self._coerce(data)), index=None, whole={})
         if data.empty:
             return data
-        return _frame_of(self._normalize_rows(list(frame_records(data))), index=data.index)
+        refuse_repeated_columns(data)
+        if self.drop_na_columns:
+            data = data.dropna(axis="columns", how="all")
+
+        # A column with a type of its own only gets a new name. It stays here, and a token takes its place.
+        prefix = uuid.uuid4().hex[:12]
+        tokens = {name: f"{prefix}{n}" for n, name in enumerate(data.columns) if not self._may_change(data[name])}
+        blank = {name: tokens.get(name) for name in data.columns}
+        changing = data[[name for name in data.columns if name not in tokens]]
+        records = [blank] if changing.empty else [blank | record for record in frame_records(changing)]
+        whole = {token: data[name].array.copy() for name, token in tokens.items()}
+        return _frame_of(self._normalize_rows(records), index=data.index, whole=whole)
+
+    def _may_change(self, column: pandas.Series) -> bool:
+        may_have_text = column.dtype.kind in "OU"
+        return bool(column.dtype == "object" or self.replace_empty_strings and may_have_text and column.eq("").any())
 
 
 class Normalizer(RowMethods, NormalizerDefaults):
@@ -137,13 +159,18 @@ def _as_dict(record: Any) -> Row:
     raise NormalizerError(f"Normalizer does not support type {type(record).__name__}; {advice}")
 
 
-def _frame_of(rows: list[Row], index: Any) -> pandas.DataFrame:
+def _frame_of(rows: list[Row], index: Any, whole: dict[str, Any]) -> pandas.DataFrame:
+    """Makes a frame of rows. whole has the columns that tokens stand for."""
     import pandas
 
     columns = {}
     for name in {name: None for row in rows for name in row}:
-        values = [row.get(name) for row in rows]
-        columns[name] = pandas.Series(values, dtype=_dtype_for(values)).array
+        first = rows[0].get(name)
+        if isinstance(first, str) and first in whole:
+            columns[name] = whole[first]
+        else:
+            values = [row.get(name) for row in rows]
+            columns[name] = pandas.Series(values, dtype=_dtype_for(values)).array
     return pandas.DataFrame(columns, index=pandas.RangeIndex(len(rows)) if index is None else index)
 
 

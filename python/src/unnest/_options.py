@@ -12,6 +12,8 @@ Model = type[Any]
 Texts = str | Sequence[str]
 Pairs = Texts | Mapping[str, str]
 
+FILE_KEYWORDS = {"output", "spec", "schema", "rejects", "tls_ca", "tls_cert", "tls_key"}
+
 
 class Options(TypedDict, total=False):
     """The keywords of normalize and run.
@@ -86,6 +88,10 @@ class Options(TypedDict, total=False):
         rejects: Write bad records here, and go on
         max_rejects: Fail after more bad records than this (default: no limit)
         max_columns: The most columns in a table (default: 10000)
+        topic: The Kafka topics to read up to their end, each as TOPIC or TABLE=TOPIC
+        tls_ca: Trust the broker if this authority has signed its certificate (default: the system's)
+        tls_cert: The certificate to show to the broker
+        tls_key: Its private key (default: in the same file)
         auto: Find the records and their shape, and print the flags for that; your own flags win
         threads: Cores to use (default: all)
         memory: Memory to aim for; rows beyond it wait in a temporary file (default: 256MiB)
@@ -161,6 +167,10 @@ class Options(TypedDict, total=False):
     rejects: File
     max_rejects: int
     max_columns: int
+    topic: Pairs
+    tls_ca: File
+    tls_cert: File
+    tls_key: File
     auto: bool
     threads: int
     memory: int | str
@@ -171,7 +181,7 @@ class RunOptions(Options, total=False):
     """The keywords that run has besides those of Options.
 
     Attributes:
-        to: The format, where -o does not say: csv, tsv, ndjson, json, columns, parquet, arrow, xlsx, sqlite, postgres, delta, table
+        to: The format, where `output` does not say: csv, tsv, ndjson, json, columns, parquet, arrow, xlsx, sqlite, postgres, delta, table
         if_exists: For a database table or a directory: fail (default), replace, append or merge
         compression: snappy (Parquet's default), zstd, gzip or none
         no_escape_formulas: Leave out the ' before CSV text that a spreadsheet would run

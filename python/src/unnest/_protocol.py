@@ -1,7 +1,10 @@
 """One call to a child. The comment of the Go package internal/command/python describes the frames."""
 
+import datetime
+import decimal
 import json
 import os
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -82,10 +85,16 @@ def _option_as_json(value: object) -> object:
     """Converts what JSON lacks among the values of options."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, decimal.Decimal | uuid.UUID):
+        return str(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, type) and hasattr(value, "model_json_schema"):
         return value.model_json_schema()  # It is a pydantic model, given as the schema.
+    if isinstance(value, type):
+        raise UsageError(f'no option takes the class {value.__name__}; the type of a column is a word, such as "int64"')
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return list(value)
     raise UsageError(f"no option takes a value of type {type(value).__name__}")

@@ -69,6 +69,8 @@ class Table:
         import pandas
         import pyarrow
 
+        if not self.types:
+            return pandas.DataFrame(index=pandas.RangeIndex(len(self)))
         nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
         return self.to_arrow().to_pandas(types_mapper=nullable.get)
 

@@ -10,6 +10,8 @@ import datetime
 import decimal
 import enum
 import io
+import ipaddress
+import operator
 import os
 import pickle
 import struct
@@ -60,8 +62,8 @@ def fields_reader(kind: type) -> Callable[[Any], dict[Any, Any]] | None:
     """Returns what makes a dict of the values of a type, if they are records."""
     if issubclass(kind, Mapping):
         return lambda value: dict(value.items())
-    if is_a(kind, "pydantic.main", "BaseModel"):
-        return lambda value: value.model_dump()
+    if is_a(kind, "pydantic.main", "BaseModel") or is_a(kind, "pydantic.v1.main", "BaseModel"):
+        return operator.methodcaller("model_dump" if hasattr(kind, "model_dump") else "dict")
     if dataclasses.is_dataclass(kind):
         names = [field.name for field in dataclasses.fields(kind)]
         return lambda value: {name: getattr(value, name) for name in names}
@@ -123,6 +125,7 @@ _REDUCERS: list[tuple[type | tuple[type, ...], Reducer]] = [
     (datetime.timedelta, _same(_duration)),
     (decimal.Decimal, _decimal),
     (uuid.UUID, _same(str)),
+    ((ipaddress.IPv4Address, ipaddress.IPv6Address, ipaddress.IPv4Network, ipaddress.IPv6Network), _same(str)),
     (os.PathLike, _same(os.fspath)),
     (str, _same(str.__str__)),
     (int, _same(int.__int__)),
@@ -137,6 +140,10 @@ def _reducer_for(kind: type) -> Reducer:
         return _numpy
     if kind.__module__.startswith("pandas") and kind.__name__ in ("NAType", "NaTType"):
         return lambda _: (Same, (None,))
+    if is_a(kind, "pandas", "Period") or is_a(kind, "pydantic.networks", "AnyUrl"):
+        return _same(str)
+    if is_a(kind, "pandas", "Interval"):
+        return _same(lambda value: {"left": value.left, "right": value.right})
     read_fields = fields_reader(kind)
     if read_fields:
         return _same(read_fields)
@@ -238,12 +245,14 @@ def _refusal(number: int, cause: Exception) -> RecordError:
 def pickle_list(records: Sequence[Any], reducers: Reducers) -> Chunks:
     """Yields a list of records in chunks, each as long as the size of the last one suggests."""
     done, count = 0, 32
-    while True:
+    is_last = False
+    while not is_last:
         chunk = _Chunk(reducers, done)
         chunk.add(list(records[done : done + count]))
         done += chunk.records
         pickled = chunk.finish()
-        yield pickled, done >= len(records)
+        is_last = done >= len(records)
+        yield pickled, is_last
         count = min(count * 4, 1 + count * _CHUNK_BYTES // len(pickled))
 
 
