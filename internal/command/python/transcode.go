@@ -57,11 +57,29 @@ type transcoder struct {
 // transcode appends a line of JSON with marks for each record of some pickled lists.
 func transcode(dst, pickles []byte, keeps bool) (_ []byte, err error) {
 	defer govalue.Recover(&err) // Only a broken pickle leads out of bounds.
-	t := &transcoder{code: pickles, text: dst, keeps: keeps}
+	// The text is about as long as the pickles.
+	t := &transcoder{code: pickles, text: slices.Grow(dst, len(pickles)), keeps: keeps}
 	for t.at < len(t.code) {
+		if t.code[t.at] == opUnicode {
+			t.pushTexts()
+		}
 		t.step()
 	}
 	return escapeSurrogates(t.text, len(dst)), nil
+}
+
+// pushTexts takes the steps for a run of strings, which most opcodes are. It stops
+// before one that must be wrapped.
+func (t *transcoder) pushTexts() {
+	const headSize = 5
+	code, at, text, stack := t.code, t.at, t.text, t.stack
+	for code[at] == opUnicode && code[at+headSize] != keptPrefix[0] {
+		end := at + headSize + int(binary.LittleEndian.Uint32(code[at+1:]))
+		stack = append(stack, item{text: len(text), code: at})
+		text = append(scan.AppendQuoted(text, code[at+headSize:end]), ',')
+		at = end
+	}
+	t.at, t.text, t.stack = at, text, stack
 }
 
 func (t *transcoder) step() {

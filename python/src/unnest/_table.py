@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import html
 import importlib.util
 import pickle
@@ -78,7 +79,9 @@ class Table:
         """Returns a Polars frame. json cells are text."""
         import polars
 
-        pieces = [polars.read_ipc_stream(stream) for stream in self._frames[::2]]
+        # Polars copies each piece, on one core.
+        with concurrent.futures.ThreadPoolExecutor(polars.thread_pool_size()) as pool:
+            pieces = list(pool.map(polars.read_ipc_stream, self._frames[::2]))
         return polars.concat(pieces, rechunk=False) if pieces else polars.DataFrame()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:

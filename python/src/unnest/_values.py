@@ -196,7 +196,8 @@ def _as_key(value: object) -> object:
 
 class _KeptUnpickler(pickle.Unpickler):
     def __init__(self, pickled: bytes, kept: list[object]) -> None:
-        super().__init__(io.BytesIO(pickled))
+        # From a file that it cannot peek into, the unpickler reads each opcode with a call of its own.
+        super().__init__(io.BufferedReader(io.BytesIO(pickled), len(pickled)))
         self._meanings = {"Kept": lambda _, number: kept[number], "Same": lambda value: value}
 
     def find_class(self, module: str, name: str, /) -> Any:
