@@ -147,9 +147,9 @@ func CheckDestination(p *plan.Plan, limits table.Limits) error {
 	case limits.Merges && len(p.Key) == 0:
 		return table.Usagef("merge needs a key: name the columns that identify a row with option `key`")
 	case !limits.Merges && p.Newest != "":
-		return table.Usagef("option `newest` needs option `if_exists` merge, and a database")
+		return table.Usagef("option `newest` needs option `if_exists` merge, and a database or Delta Lake")
 	case !limits.Merges && len(p.DeleteWhen) > 0:
-		return table.Usagef("option `delete_when` needs option `if_exists` merge, and a database")
+		return table.Usagef("option `delete_when` needs option `if_exists` merge, and a database or Delta Lake")
 	default:
 		return nil
 	}

@@ -347,7 +347,7 @@ func sameText(text, spelled string, value *oracle.Value) bool {
 func sameFloat(a, b string) bool {
 	x, errA := strconv.ParseFloat(a, 64)
 	y, errB := strconv.ParseFloat(b, 64)
-	return errA == nil && errB == nil && (x == y || a == b)
+	return errA == nil && errB == nil && cmp.Compare(x, y) == 0 // That takes NaN for itself.
 }
 
 // sameInstant compares dates and times to the microsecond.
