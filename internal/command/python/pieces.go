@@ -3,6 +3,7 @@ package python
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -109,7 +110,7 @@ func (c *Call) SendDicts(ctx context.Context) error {
 	frames := &dataReader{ctx: ctx, call: c, keepsHeads: true}
 	for {
 		stream, err := readFrame(frames)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {

@@ -317,7 +317,8 @@ func (t *transcoder) call(first int) {
 	default: // It is Kept, a set or a bytearray.
 		text = append(text, argument...)
 	}
-	t.text = append(text, ',')
+	text = append(text, ',')
+	t.text = text
 	t.stack = t.stack[:first]
 	if t.keeps && !isJSON {
 		t.keepTop()
