@@ -28,6 +28,7 @@ const topic = "readings"
 // bench has the settings that all measurements share.
 type bench struct {
 	messages, backlog int
+	inflight          int
 	destinations      []string
 	program, before   string
 	// folder has all files, and feeds counts the runs that have put theirs there.
@@ -40,6 +41,7 @@ func main() {
 	var b bench
 	flag.IntVar(&b.messages, "messages", 10_000_000, "send `N` messages")
 	flag.IntVar(&b.backlog, "backlog", 500_000, "have mosquitto hold `N` messages, which it does in memory")
+	flag.IntVar(&b.inflight, "inflight", 20, "have mosquitto send `N` messages ahead in 3.1.1; 20 is its own default")
 	flag.StringVar(&b.program, "unnest", "", "time this `PROGRAM` (default: build it)")
 	flag.StringVar(&b.before, "before", "", "time this `PROGRAM` too on the pipe")
 	to := flag.String("to", "sqlite,parquet,ndjson", "write to these `DESTINATIONS`")

@@ -17,9 +17,9 @@ import (
 const clientID = "bench"
 
 // mosquitto times mosquitto_sub and then unnest, as each takes a backlog from a broker
-// whose only setting is that it keeps any number of messages.
+// that keeps any number of messages.
 func (b *bench) mosquitto(ctx context.Context) error {
-	server, err := startMosquitto(ctx, b.folder)
+	server, err := startMosquitto(ctx, b.folder, b.inflight)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ type broker struct {
 	port string
 }
 
-func startMosquitto(ctx context.Context, folder string) (*broker, error) {
+func startMosquitto(ctx context.Context, folder string, inflight int) (*broker, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func startMosquitto(ctx context.Context, folder string) (*broker, error) {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	_ = listener.Close() // It has only found a free port.
 	configuration := filepath.Join(folder, "mosquitto.conf")
-	settings := "listener " + port + " 127.0.0.1\nallow_anonymous true\nmax_queued_messages 0\n"
+	settings := fmt.Sprintf("listener %s 127.0.0.1\nallow_anonymous true\nmax_queued_messages 0\nmax_inflight_messages %d\n", port, inflight)
 	if err := os.WriteFile(configuration, []byte(settings), 0o600); err != nil {
 		return nil, err
 	}
