@@ -229,6 +229,10 @@ func TestMQTTPasswordsAndCertificates(t *testing.T) {
 		equal(t, strings.Contains(f.messages.String()+runScript(t, "cat r.json spool/*"), "s3cr3t"), false)
 	}
 
+	plain := startFeed(t, strings.Replace(broker.URL, "mqtt:", "mqtts:", 1)+" --topic a --spool spool")
+	plain.awaitMessage("for mqtt:// or for mqtts://")
+	plain.stop(0)
+
 	f := startMQTT(t, "mqtts://ada:s3cr3t%2F%40word@"+host+" --topic a"+trusted+known, "a")
 	f.stop(0)
 	broker.Publish("a", "safe")

@@ -62,7 +62,7 @@ func (r *taskRun) findInputs(ctx context.Context) ([]source.Input, error) {
 	case r.task.readsKafka():
 		return r.kafkaInputs()
 	case brokerOf(r.task.inputs) != nil:
-		return nil, table.Usagef("the messages of this broker have no end, so it needs --live")
+		return nil, table.Usagef("the messages of this broker have no end, so it needs --live; for anything else, such as inspect, save some of them to a file")
 	}
 	flags := r.task.input
 	if r.task.auto {

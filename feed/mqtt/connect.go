@@ -8,7 +8,9 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"syscall"
 	"time"
 
 	v5 "github.com/eclipse/paho.golang/packets"
@@ -37,6 +39,10 @@ func (s *session) connectWith(ctx context.Context, p protocol) (*connection, err
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	conn, err := s.dial(ctx)
+	// That is how a port without TLS answers a handshake.
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+		return nil, errHungUp
+	}
 	if err != nil {
 		return nil, refusalUnlessDown(err)
 	}
