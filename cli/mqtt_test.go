@@ -195,6 +195,28 @@ func TestMQTTNoPayloadEndsAFeedWithRejects(t *testing.T) {
 	equal(t, strings.Contains(read(t, "bad"), `"a@5"`), true)
 }
 
+func TestMQTTSetsAsideARowThatIsTooLargeForPostgreSQL(t *testing.T) {
+	enter(t)
+	broker, server := testenv.Mosquitto(t), testenv.OwnPostgres(t)
+	var members []string
+	for i := range 1100 {
+		members = append(members, fmt.Sprintf(`"m%d":0`, i))
+	}
+	args := broker.URL + " --topic a -o " + server.URL
+	f := startMQTT(t, args, "a")
+	broker.Publish("a", `{"n":1}`, `{"n":2}`, "{"+strings.Join(members, ",")+"}", `{"n":4}`, `{"n":5}`)
+	f.wait(1, "a@3", "row is too big", "--rejects FILE")
+
+	f = startMQTT(t, args+" --rejects bad", "a")
+	numbers := func() []string {
+		return outputLines(t, "psql", server.URL, "-Atc", "select distinct n from t order by n")
+	}
+	testenv.Await(t, "the rows after it", func() bool { return len(numbers()) >= 4 })
+	f.stop(0, "set aside to bad: 1")
+	equal(t, numbers(), []string{"1", "2", "4", "5"})
+	equal(t, strings.Count(read(t, "bad"), "row is too big"), 1)
+}
+
 func TestMQTTBadRecordNamesTheWayOn(t *testing.T) {
 	enter(t)
 	broker := testenv.Mosquitto(t)

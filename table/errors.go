@@ -71,6 +71,13 @@ type unavailableError struct{ error }
 
 func (e unavailableError) Unwrap() []error { return []error{e.error, ErrUnavailable} }
 
+// OversizeError says that the destination has refused some row for its size, and does
+// not tell which. A feed of messages looks for that one, to set it aside.
+type OversizeError struct{ Err error }
+
+func (e *OversizeError) Error() string { return e.Err.Error() }
+func (e *OversizeError) Unwrap() error { return e.Err }
+
 // RefusedError says that [Sink.Begin] could not change or drop a stored column,
 // and has undone all its changes. It still has the lock. The run takes the column
 // as Fixed or Needed, lays out its tables again and calls Begin again.

@@ -47,7 +47,11 @@ func (d *database) explain(err error) error {
 			more.WriteString("; " + strings.ReplaceAll(text, "\n", "; "))
 		}
 	}
-	return markIfPassing(fmt.Errorf("PostgreSQL: %w%s", err, more.String()))
+	err = fmt.Errorf("PostgreSQL: %w%s", err, more.String())
+	if serverErr.Code == programLimitExceeded {
+		return &table.OversizeError{Err: err}
+	}
+	return markIfPassing(err)
 }
 
 // passingCodes start the server's codes for what may be over at the next try: trouble

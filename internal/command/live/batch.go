@@ -44,6 +44,12 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 		if err == nil {
 			return to, nil
 		}
+		// Only a commit shows which message that is. One that fails has written nothing.
+		if len(batch.Messages) > 0 && isOversize(err) {
+			err = faultError{err}
+			to = from + (to-from)/2
+			continue
+		}
 		if !isFault(err) {
 			return from, &unwrittenError{from: placeOf(batch, from), cause: err}
 		}
@@ -73,7 +79,7 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 // columns, and the run keeps rejects. It reports whether it has done so.
 func (r *run) setAside(m *feed.Message, fault error) bool {
 	_, isTooMuch := errors.AsType[*profile.LimitError](fault)
-	isTooMuch = isTooMuch || errors.Is(fault, plan.ErrLongPath)
+	isTooMuch = isTooMuch || errors.Is(fault, plan.ErrLongPath) || isOversize(fault)
 	if !isTooMuch || r.Rejects == nil || r.rejectsAreUsedUp() || m.Fault != nil {
 		return false
 	}
@@ -82,6 +88,11 @@ func (r *run) setAside(m *feed.Message, fault error) bool {
 	}
 	m.Fault = fault
 	return true
+}
+
+func isOversize(err error) bool {
+	_, ok := errors.AsType[*table.OversizeError](err)
+	return ok
 }
 
 // inputsOf returns a part of a batch as the engine reads it.
