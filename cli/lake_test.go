@@ -67,6 +67,16 @@ func TestEveryReaderGetsEachCommitOfADriftingSeries(t *testing.T) {
 	equal(t, testenv.Output(t, python, append([]string{"-c", readsParts}, folders...)...), lines(want...))
 }
 
+func TestSparkAppendsToPartitionedDeltaTables(t *testing.T) {
+	useSpark(t)
+	db := newDelta(t)
+	enter(t, texts{"first.json": `{"site":"a b","l":[1]}`, "later.json": `{"site":"c","l":[2.5]} {"site":"a b","l":[3]}`})
+	flags := " --quiet --arrays tables --table t --if-exists append -o " + db.place
+	run(t, "first.json --partition-by site"+flags, 0)
+	equal(t, runScript(t, "unnest spark --master 'local[1]' later.json"+flags), "")
+	equal(t, db.askText(t, "select t._id, c.site, value from t full join t__l c on t._id = _parent_id order by 1"), "1,a b,1.0 2,c,2.5 3,a b,3.0")
+}
+
 func TestLiveFeedsFillALake(t *testing.T) {
 	for _, c := range []struct{ flags, third string }{
 		{"--to parquet", "1,11.0,b 1,9.0,a 2,10.5,b"},

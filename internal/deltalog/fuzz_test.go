@@ -3,6 +3,7 @@ package deltalog
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -55,9 +56,20 @@ func useAll(s *Snapshot) {
 	}
 }
 
+// addDamaged seeds a fuzz test with some content, and with copies that have one byte replaced.
+func addDamaged(f *testing.F, content []byte, replacement byte) {
+	const copies = 300
+	f.Add(content)
+	for at := 0; at < len(content); at += 1 + len(content)/copies {
+		damaged := slices.Clone(content)
+		damaged[at] = replacement
+		f.Add(damaged)
+	}
+}
+
 // FuzzCommit also checks that a checkpoint keeps the files of whatever could be read.
 func FuzzCommit(f *testing.F) {
-	f.Add([]byte(firstCommit))
+	addDamaged(f, []byte(firstCommit), '1')
 	f.Fuzz(func(t *testing.T, commit []byte) {
 		log := newLog(t, map[string][]byte{Log{}.CommitName(0): commit})
 		s, err := log.Read(t.Context())
@@ -89,7 +101,7 @@ func FuzzCheckpoint(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	f.Add(checkpoint)
+	addDamaged(f, checkpoint, 0x7f)
 	f.Fuzz(func(t *testing.T, checkpoint []byte) {
 		s, err := newLog(t, map[string][]byte{log.checkpointName(0): checkpoint}).Read(t.Context())
 		if err != nil {
