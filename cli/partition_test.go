@@ -25,7 +25,7 @@ type partitionedLoad struct {
 func partitionFolders(t *testing.T) string {
 	t.Helper()
 	var folders []string
-	err := fs.WalkDir(os.DirFS("out"), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS("out"), ".", func(name string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(name, ".parquet") && !strings.Contains(name, "_delta_log") {
 			folders = append(folders, filepath.ToSlash(filepath.Dir(name)))
 		}

@@ -82,7 +82,8 @@ func isSameState(a, b state) bool {
 func (l *lake) prepare() ([]*transaction, error) {
 	var changed []*transaction
 	for _, tx := range l.transactions {
-		isUntouched := !tx.isAnnounced && len(tx.Rewritten) == 0 && !(tx.Replaces && tx.snapshot.Exists())
+		isEmptied := tx.Replaces && tx.snapshot.Exists()
+		isUntouched := !tx.isAnnounced && len(tx.Rewritten) == 0 && !isEmptied
 		if isUntouched {
 			continue
 		}

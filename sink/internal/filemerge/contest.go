@@ -102,7 +102,8 @@ func (c *contest) enter(identity []byte, version table.Cell, who *contender) err
 	e = binary.BigEndian.AppendUint64(e, uint64(who.id))
 	e = binary.AppendUvarint(e, uint64(who.position))
 	e = binary.AppendUvarint(e, uint64(who.rows))
-	c.entry = append(e, who.data...)
+	e = append(e, who.data...)
+	c.entry = e
 	return c.sorter.Add(c.entry)
 }
 
