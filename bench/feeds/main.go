@@ -1,11 +1,12 @@
 // Command feeds times live feeds, and watches their memory. Run it on Linux, in the folder bench:
 //
-//	go run ./feeds [FLAGS] mosquitto|flood|kafka|pipe ...
+//	go run ./feeds [FLAGS] mosquitto|flood|kafka|pipe|files ...
 //
 //	mosquitto  A backlog at QoS 1 in a real broker. The goal is 80% of the speed of mosquitto_sub.
 //	flood      A stand-in for an MQTT broker, which sends as fast as it is acknowledged.
 //	kafka      A backlog in a fake cluster.
 //	pipe       Standard input. The goal is 70% of the speed of a build without the spool (-before).
+//	files      A log under --follow, as a backlog and while it grows, beside a batch run.
 //
 // Each time runs from the start of unnest until it has committed the last row and ended.
 // Memory is to stay level, under 128 MiB. All senders are on loopback, and take some of
@@ -53,9 +54,9 @@ func main() {
 }
 
 func (b *bench) run(ctx context.Context, names []string) (err error) {
-	measurements := map[string]func(context.Context) error{"mosquitto": b.mosquitto, "flood": b.flood, "kafka": b.kafka, "pipe": b.pipe}
+	measurements := map[string]func(context.Context) error{"mosquitto": b.mosquitto, "flood": b.flood, "kafka": b.kafka, "pipe": b.pipe, "files": b.files}
 	if len(names) == 0 {
-		names = []string{"mosquitto", "flood", "kafka", "pipe"}
+		names = []string{"mosquitto", "flood", "kafka", "pipe", "files"}
 	}
 	b.folder, err = os.MkdirTemp("", "unnest-feeds")
 	if err != nil {
