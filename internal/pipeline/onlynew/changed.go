@@ -30,9 +30,7 @@ func (t *Tick) openFamilies(ctx context.Context, found *directory) (rotating []*
 			return nil, err
 		}
 		t.Waiting += size
-		// The listing has missed a file that was made, or has failed on one that was renamed.
-		isPartial := family.live == nil && !isGone(family.base)
-		if len(changed) == 0 || isPartial {
+		if len(changed) == 0 || family.lacksLive() {
 			continue
 		}
 		if opened >= t.follower.room || len(t.files) >= tickFiles {

@@ -126,10 +126,19 @@ func hasRested(place string, listed source.Object, atLeast time.Duration) bool {
 	if isRemote(place) {
 		return true
 	}
-	modified, _ := strconv.ParseInt(listed.Version, 10, 64)
-	// A time far in the future comes from another clock, and tells nothing.
-	age := time.Since(time.Unix(0, modified)).Abs()
-	return age >= atLeast && !hasWriter(place) && !hasChanged(place, listed)
+	return ageOf(listed) >= atLeast && !hasWriter(place) && !hasChanged(place, listed)
+}
+
+// ageOf returns the time since a local file was changed. A time far in the future
+// comes from another clock, and counts as long ago.
+func ageOf(listed source.Object) time.Duration {
+	return time.Since(time.Unix(0, modifiedAt(listed))).Abs()
+}
+
+// modifiedAt returns the time of a local file, in nanoseconds since 1970.
+func modifiedAt(listed source.Object) int64 {
+	nanoseconds, _ := strconv.ParseInt(listed.Version, 10, 64)
+	return nanoseconds
 }
 
 // staysQuiet reports whether a file is still as it was listed once it has been

@@ -40,17 +40,23 @@ type member struct {
 
 func (m *member) place() string { return placeOf(m.key) }
 
-// modified returns the time of a local file, in nanoseconds since 1970.
-func (m *member) modified() int64 {
-	nanoseconds, _ := strconv.ParseInt(m.File.Object().Version, 10, 64)
-	return nanoseconds
-}
+func (m *member) modified() int64 { return modifiedAt(m.File.Object()) }
 
 func (f *family) members() []*member {
 	if f.live == nil {
 		return f.rotated
 	}
 	return append(slices.Clip(f.rotated), f.live)
+}
+
+// lacksLive reports whether there is a file at the base that the listing has missed,
+// because it came later or because a rotation made the listing fail.
+func (f *family) lacksLive() bool {
+	if f.live != nil {
+		return false
+	}
+	info, err := os.Stat(f.base)
+	return err == nil && info.Mode().IsRegular()
 }
 
 const datePattern = `[-._](?:\d{4}-?\d\d-?\d\d(?:[-._T:]?\d+)*Z?|\d{10})`
@@ -269,7 +275,7 @@ func (t *Tick) checkAtRest(f *family, d *directory) error {
 			return errReplaced(place)
 		}
 	}
-	if f.live == nil && !isGone(f.base) {
+	if f.lacksLive() {
 		return errReplaced(f.base)
 	}
 	for _, m := range f.members() {

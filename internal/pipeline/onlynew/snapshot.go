@@ -51,7 +51,9 @@ func (g guard) holdsIn(file io.ReaderAt) (bool, error) {
 
 func openSnapshot(listed *source.File) (_ *snapshot, err error) {
 	file, err := os.Open(listed.Name())
-	if errors.Is(err, fs.ErrNotExist) {
+	// A rotation makes a file first, and then gives it its owner and its permissions.
+	isBeingMade := errors.Is(err, fs.ErrPermission) && listed.Object().Size == 0 && ageOf(listed.Object()) < quietTime
+	if errors.Is(err, fs.ErrNotExist) || isBeingMade {
 		return nil, errReplaced(listed.Name())
 	}
 	if err != nil {
