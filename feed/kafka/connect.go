@@ -66,10 +66,10 @@ func (s *settings) logIn(ctx context.Context) (*kgo.Client, error) {
 	return nil, fmt.Errorf("%w for this user and password", errRefused)
 }
 
-// open makes a client and tries it. It reports whether a broker turned its login down.
-func (s *settings) open(ctx context.Context, login ...kgo.Opt) (_ *kgo.Client, refused bool, err error) {
+// open makes a client with the options of a login, and tries it. It reports whether a broker turned its login down.
+func (s *settings) open(ctx context.Context, options ...kgo.Opt) (_ *kgo.Client, refused bool, err error) {
 	var greeted greeting
-	options := append(login,
+	options = append(options,
 		kgo.SeedBrokers(s.seeds...),
 		kgo.ClientID("unnest"),
 		kgo.DisableClientMetrics(),

@@ -37,7 +37,7 @@ func TestAFilterNamesItsTableAndColumns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := []string{f.table, f.subscription.String()}
+	got := []string{f.table, f.String()}
 	for _, field := range f.appendColumns(nil, "/hall/007") {
 		got = append(got, field.Name+"="+field.Text)
 	}

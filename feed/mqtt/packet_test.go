@@ -24,8 +24,10 @@ func FuzzPublications(f *testing.F) {
 		var stream bytes.Buffer
 		newer := v5.Publish{Topic: topic, Payload: payload, QoS: quality, PacketID: 0x0102, Properties: &v5.Properties{ContentType: contentType}}
 		older := v3.PublishPacket{FixedHeader: v3.FixedHeader{MessageType: v3.Publish, Qos: quality}, TopicName: topic, MessageID: 0x0102, Payload: payload}
-		_, _ = newer.WriteTo(&stream) // A buffer takes all.
-		_ = older.Write(&stream)
+		_, err := newer.WriteTo(&stream)
+		if err != nil || older.Write(&stream) != nil {
+			return // Paho does not write a topic that MQTT forbids.
+		}
 
 		reader := packetReader{from: bufio.NewReader(&stream)}
 		for _, hasProperties := range []bool{true, false} {
