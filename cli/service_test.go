@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/unnest/unnest/internal/testkit/testenv"
 )
 
 func startJob(t *testing.T, args string) *liveProcess {
@@ -74,6 +76,26 @@ streams:
 	equal(t, sqliteRows(t, "select count(*) from t union all select count(*) from u"), []string{"22", "21"})
 	report := readJSON[jobReport](t, "r.json")
 	equal(t, []any{len(report.Streams), report.Streams[2].Records, report.Streams[2].Error}, []any{5, int64(21), ""})
+}
+
+func TestOneFactoryTXConfigurationServesAPlant(t *testing.T) {
+	broker := testenv.Mosquitto(t)
+	t.Setenv("BROKER", broker.URL)
+	enter(t, texts{
+		"ftx.json": `{"transforms": [{"transform_name": "a", "transform_type": "normalize", "filter_stream": ["press:*"]}]}`,
+		"oven.log": `{"tool":{"no":3}}` + "\n",
+		"job.yaml": `
+transforms: ftx.json
+streams:
+  press:cycle: {input: "${BROKER}", topic: [press/cycle, alarm=press/alarm], live: true, spool: spool, every: 10ms, output: x.sqlite, table: t}
+  oven:log: {input: oven.log, follow: true, every: 10ms, output: x.sqlite, table: u}
+`})
+	f := startJob(t, "job.yaml")
+	testenv.Await(t, "the subscription", isSubscribed("press/cycle"))
+	broker.Publish("press/cycle", `{"tool":{"no":1}}`)
+	broker.Publish("press/alarm", `{"tool":{"no":2}}`)
+	awaitRows(t, `select "tool.no" from t union all select "tool.no" from t__alarm union all select tool from u`, "1", "2", `{"no":3}`)
+	f.terminate(0)
 }
 
 func TestASignalIsTheNormalEndOfAJobOfFeeds(t *testing.T) {
