@@ -77,7 +77,7 @@ func (f *Files) Take(ctx context.Context) (feed.Batch, error) {
 	f.tellMissing(tick.Missing)
 	f.lag.Store(tick.Waiting)
 	if len(tick.Inputs) == 0 {
-		f.lag.Store(tick.Later)
+		f.finish(tick)
 	}
 	if tick.More {
 		f.hurry()
@@ -107,11 +107,18 @@ func (f *Files) batch(tick *onlynew.Tick) feed.Batch {
 	}
 	batch.Ack = func(count int) error {
 		if count == len(tick.Inputs) {
-			f.lag.Store(tick.Later)
+			f.finish(tick)
 		}
 		return nil
 	}
 	return batch
+}
+
+// finish follows a tick that has nothing more to read. Its files must not stay open until
+// the next, as Windows would not let them be rotated.
+func (f *Files) finish(tick *onlynew.Tick) {
+	f.lag.Store(tick.Later)
+	tick.Close()
 }
 
 // tellAway says when the store of the files goes away, and when it is back.

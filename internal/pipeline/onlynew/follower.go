@@ -73,7 +73,7 @@ func (f *Follower) Resume(stored table.Stored) {
 // Close closes the files of the last tick.
 func (f *Follower) Close() {
 	if f.last != nil {
-		f.last.close()
+		f.last.Close()
 	}
 	f.last = nil
 }
@@ -93,7 +93,7 @@ func (f *Follower) Next(ctx context.Context) (*Tick, error) {
 		},
 	}
 	if err := t.find(ctx); err != nil {
-		t.close()
+		t.Close()
 		return nil, err
 	}
 	f.last = t

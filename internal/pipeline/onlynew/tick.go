@@ -77,7 +77,8 @@ func (t *Tick) changeAfter(count int) table.CheckpointChange {
 	return change
 }
 
-func (t *Tick) close() {
+// Close closes the files, once the inputs will not be read again.
+func (t *Tick) Close() {
 	for _, s := range t.snapshots {
 		_ = s.file.Close() // It was only read.
 	}
