@@ -46,7 +46,7 @@ var layers = []struct {
 	// Package source says what an input is, so the pipeline needs it.
 	{"the spec and the inputs", []string{"spec", "internal/config", "internal/rule", "source", "feed"}},
 	{"the helpers that use table's types", []string{
-		"internal/data/arrowbatch", "internal/data/conform", "internal/data/manifest", "internal/data/mergekey", "internal/data/parts",
+		"internal/data/arrowbatch", "internal/data/conform", "internal/data/draft", "internal/data/manifest", "internal/data/mergekey", "internal/data/parts",
 		"internal/data/untyped", "internal/data/vector", "internal/plumbing/tree",
 	}},
 	{"the table", []string{"table"}},

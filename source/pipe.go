@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// pause is how long a pipe is silent before its reader is told so.
-	pause = 200 * time.Millisecond
+	// pause is how long a pipe is silent before its reader is told so. The gaps of one
+	// that trickles add up, unless they are too short to be more than the system's own.
+	pause       = 200 * time.Millisecond
+	shortestGap = 5 * time.Millisecond
 	// pipeBufferSize is the most that one read takes from a pipe.
 	pipeBufferSize = 256 << 10
 )
@@ -24,6 +26,8 @@ type pipe struct {
 	buffer []byte
 	// pending gives the result of the read that is under way.
 	pending chan received
+	// silent adds up the gaps since the reader was last told of silence.
+	silent time.Duration
 	// received is what is left of the last result.
 	received
 }
@@ -46,7 +50,7 @@ func (r *pipe) Read(p []byte) (int, error) {
 	return n, r.err
 }
 
-// wait returns once a read has ended, the context has ended, or a new read has
+// wait returns once a read has ended, the context has ended, or the pipe has
 // been silent for a [pause].
 func (r *pipe) wait() {
 	r.err = r.ctx.Err()
@@ -57,12 +61,18 @@ func (r *pipe) wait() {
 	var silence <-chan time.Time
 	if r.pending == nil {
 		r.startRead()
-		silence = time.After(pause)
+		silence = time.After(pause - r.silent)
 	}
+	start := time.Now()
 	select {
 	case r.received = <-r.pending:
 		r.pending = nil
+		gap := time.Since(start)
+		if silence != nil && gap > shortestGap {
+			r.silent += gap
+		}
 	case <-silence:
+		r.silent = 0
 	case <-r.ctx.Done():
 		r.err = r.ctx.Err()
 	}

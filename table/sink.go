@@ -160,6 +160,9 @@ type Limits struct {
 	Merges bool
 	// Replaces is set where the run's tables take the place of stored ones.
 	Replaces bool
+	// Streams is set where Lock, Begin and Write may come before the input has been read
+	// to its end. That is so only for a table that a schema fixes, and its Rows is then 0.
+	Streams bool
 	// Checkpoints is set where [Sink.Advance] can keep a checkpoint.
 	Checkpoints bool
 	// Partitions is set where tables may have a PartitionBy. PartitionsInLog is set too

@@ -27,7 +27,7 @@ type Format struct {
 }
 
 // Limits implements [table.Format].
-func (Format) Limits() table.Limits { return table.Limits{Name: "Arrow"} }
+func (Format) Limits() table.Limits { return table.Limits{Name: "Arrow", Streams: true} }
 
 // Extension implements [table.Format].
 func (f Format) Extension() string {

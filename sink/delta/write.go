@@ -237,7 +237,9 @@ type encoder struct {
 }
 
 func (e *encoder) Encode(b *table.Batch) error {
-	if number := b.Seq / batchesPerFile; number != e.number {
+	packed := (*row.Batch)(b)
+	number, seq := packed.InFiles(batchesPerFile)
+	if number != e.number {
 		inner, err := e.writer.encoderOf(number)
 		if err != nil {
 			return err
@@ -245,15 +247,10 @@ func (e *encoder) Encode(b *table.Batch) error {
 		e.inner = inner
 		e.number = number
 	}
-	packed := (*row.Batch)(b)
-	e.slots = e.slots[:0]
-	for _, column := range packed.Slots() {
-		if column >= 0 {
-			column = e.writer.places[column]
-		}
-		e.slots = append(e.slots, column)
-	}
-	e.batch = table.Batch(row.NewBatch(b.Seq%batchesPerFile, b.Rows, packed.Data(), e.slots))
+	moved := packed.Moved(e.writer.places, e.slots)
+	moved.Seq = seq
+	e.slots = moved.Slots()
+	e.batch = table.Batch(moved)
 	return e.inner.Encode(&e.batch)
 }
 

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"io"
 	"slices"
 	"sync"
 
@@ -13,11 +14,18 @@ type chunk struct {
 	mu         sync.Mutex
 	dictionary parts
 	pages      []parts
+	// drafted is set, in place of those, where the chunk is taken from a draft.
+	drafted *io.SectionReader
+	chunkSummary
+}
+
+// chunkSummary is what the footer tells of a chunk.
+type chunkSummary struct {
 	// pagesByEncoding counts the data pages of each encoding.
 	pagesByEncoding [format.RLEDictionary + 1]int32
 	// These sizes include the headers of the pages.
-	compressedSize, uncompressedSize int
-	bounds                           bounds
+	dictionarySize, compressedSize, uncompressedSize int
+	bounds                                           bounds
 }
 
 // widenBounds makes the bounds of the chunk include those of a page.
@@ -35,6 +43,7 @@ func (c *chunk) add(p *page, built parts, uncompressedSize int) {
 	c.uncompressedSize += uncompressedSize
 	if p.number == dictionaryPage {
 		c.dictionary = built
+		c.dictionarySize = built.size()
 		return
 	}
 	for len(c.pages) <= p.number {
@@ -44,11 +53,18 @@ func (c *chunk) add(p *page, built parts, uncompressedSize int) {
 	c.pagesByEncoding[p.encoding]++
 }
 
-// appendTo appends the bytes of the chunk, in the order of the file.
-func (c *chunk) appendTo(dst parts) parts {
-	dst = append(dst, c.dictionary...)
+// appendTo appends the bytes of the chunk, in the order of the file, as pieces for w.
+func (c *chunk) appendTo(dst []piece, w io.Writer) []piece {
+	if c.drafted != nil {
+		return append(dst, piece{to: w, drafted: c.drafted})
+	}
+	for _, data := range c.dictionary {
+		dst = append(dst, piece{to: w, data: data})
+	}
 	for _, page := range c.pages {
-		dst = append(dst, page...)
+		for _, data := range page {
+			dst = append(dst, piece{to: w, data: data})
+		}
 	}
 	return dst
 }
@@ -71,7 +87,7 @@ func (c *column) metadata(codec format.CompressionCodec, rows int, offset int64)
 		NumValues:             int64(rows),
 		TotalUncompressedSize: int64(chunk.uncompressedSize),
 		TotalCompressedSize:   int64(chunk.compressedSize),
-		DataPageOffset:        offset + int64(chunk.dictionary.size()),
+		DataPageOffset:        offset + int64(chunk.dictionarySize),
 		Statistics:            c.chunkStatistics(rows),
 	}
 	listPages := func(kind format.PageType, encoding format.Encoding, count int32) {
@@ -80,7 +96,7 @@ func (c *column) metadata(codec format.CompressionCodec, rows int, offset int64)
 			m.Encoding = append(m.Encoding, encoding)
 		}
 	}
-	if chunk.dictionary != nil {
+	if chunk.dictionarySize > 0 {
 		m.DictionaryPageOffset = offset
 		listPages(format.DictionaryPage, format.Plain, 1)
 	}

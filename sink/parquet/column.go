@@ -8,6 +8,7 @@ import (
 
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/vector"
+	"github.com/unnest/unnest/table"
 )
 
 const (
@@ -26,7 +27,9 @@ const (
 // A value is either a word or text. In this package text is any value that a
 // vector holds as a span, so bytes and wide decimals count as text too.
 type column struct {
-	name     string
+	name string
+	// typ is that of its values, in which json counts as string.
+	typ      table.Type
 	physical format.Type
 	optional bool
 	// isUTF8 is set for strings, whose bounds must be cut between characters.

@@ -3,8 +3,7 @@ package parquet
 import (
 	"bufio"
 	"bytes"
-	"slices"
-	"sync"
+	"errors"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -13,8 +12,7 @@ import (
 // magic stands at both ends of a Parquet file.
 const magic = "PAR1"
 
-// file gives finished row groups their place in the file. It writes them a little
-// at a time, so that no encoder has to wait for a whole one.
+// file gives finished row groups their place in the file, and ends it with the footer.
 type file struct {
 	w      *bufio.Writer
 	codec  format.CompressionCodec
@@ -24,15 +22,8 @@ type file struct {
 	groupEntries parts
 	// rows and size count all row groups so far, written or not.
 	rows, size int64
-
-	mu      sync.Mutex
-	backlog []*unwritten
-}
-
-// unwritten is what remains to be written of a row group, and the slabs that hold it.
-type unwritten struct {
-	parts parts
-	slabs [][]byte
+	// adopted is the size of the draft that the file starts with, and that is there already.
+	adopted int64
 }
 
 // rowGroup is format.RowGroup without the ordinal, whose 16 bits could overflow.
@@ -44,68 +35,50 @@ type rowGroup struct {
 	CompressedSize int64                `thrift:"6,optional"`
 }
 
-func newFile(w *bufio.Writer, codec format.CompressionCodec, schema []format.SchemaElement) *file {
-	return &file{
-		w:       w,
-		codec:   codec,
-		schema:  schema,
-		size:    int64(len(magic)),
-		backlog: []*unwritten{{parts: parts{[]byte(magic)}}},
-	}
-}
-
-// addGroup takes over the complete chunks of columns, and the slabs that hold them.
-func (f *file) addGroup(columns []column, rows int, slabs [][]byte) error {
+// place gives the complete chunks of columns their place, and returns what must be written.
+func (f *file) place(columns []column, rows int) ([]piece, error) {
+	content := f.start()
 	group := rowGroup{Columns: make([]format.ColumnChunk, len(columns)), NumRows: int64(rows), FileOffset: f.size}
-	var content parts
 	for i := range columns {
 		metadata := columns[i].metadata(f.codec, rows, f.size)
 		group.Columns[i].MetaData = metadata
 		group.TotalByteSize += metadata.TotalUncompressedSize
 		f.size += metadata.TotalCompressedSize
-		content = columns[i].chunk.appendTo(content)
+		content = columns[i].chunk.appendTo(content, f.w)
 	}
 	group.CompressedSize = f.size - group.FileOffset
 	entry, err := thrift.Marshal(new(thrift.CompactProtocol), &group)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// The copy sheds the spare capacity of the encoder's buffer.
 	f.groupEntries = append(f.groupEntries, bytes.Clone(entry))
 	f.rows += group.NumRows
-
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.backlog = append(f.backlog, &unwritten{parts: content, slabs: slabs})
-	return nil
-}
-
-// writeBacklog writes about limit bytes of the backlog, and releases the slabs of
-// each row group that it completes. It may run at the same time as addGroup.
-func (f *file) writeBacklog(limit int, release func(slabs [][]byte)) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for len(f.backlog) > 0 {
-		group := f.backlog[0]
-		for len(group.parts) > 0 {
-			if limit <= 0 {
-				return nil
-			}
-			written, err := f.w.Write(group.parts[0])
-			if err != nil {
-				return err
-			}
-			limit -= written
-			group.parts = group.parts[1:]
-		}
-		release(group.slabs)
-		f.backlog = slices.Delete(f.backlog, 0, 1)
+	if group.FileOffset >= f.adopted {
+		return content, nil
 	}
-	return nil
+	if f.size > f.adopted {
+		return nil, errAdoption
+	}
+	return nil, nil
 }
 
-// finish writes the footer. The backlog must be empty.
+var errAdoption = errors.New("a Parquet file differs from the draft that it has taken over")
+
+// start returns the magic, unless the file has been started.
+func (f *file) start() []piece {
+	if f.size > 0 {
+		return nil
+	}
+	f.size = int64(len(magic))
+	return []piece{{to: f.w, data: []byte(magic)}}
+}
+
+// finish writes the footer. All row groups must have been written.
 func (f *file) finish() error {
+	if f.size < f.adopted {
+		return errAdoption
+	}
 	footer, err := encodeFooter(f.schema, f.rows, f.groupEntries)
 	if err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unnest/unnest/internal/data/row"
-	"github.com/unnest/unnest/table"
 )
 
 // openGroup counts what the open row group has taken in.
@@ -17,24 +16,32 @@ type openGroup struct {
 	input int // the bytes of its batches
 	// nextReview is the input at which its memory is reviewed next.
 	nextReview int
+	// drafted is set while the group is one of a draft, and so ends where that does.
+	drafted *row.Drafted
+	// draftedSlots leads each column of that draft to the one that takes its chunk.
+	draftedSlots []int32
 }
 
 // admit gives a batch its place in the open row group.
-func (w *writer) admit(b *table.Batch) (place placement, reviewIsDue bool) {
-	g := &w.group
-	place = placement{firstRow: g.rows, columns: len(w.columns), inTrial: g.input < w.sizes.trial}
-	if w.spare != nil {
-		place.smallRows = int(w.table.Rows)
-	}
+func (w *groups) admit(b *row.Batch) (place placement, reviewIsDue bool) {
+	g := &w.open
+	place = placement{firstRow: g.rows, columns: len(w.columns), inTrial: g.input < w.sizes.trial, smallRows: w.smallRows}
 	g.rows += b.Rows
-	g.input += len((*row.Batch)(b).Data())
-	return place, g.input >= g.nextReview || g.rows >= w.sizes.groupRows
+	g.input += len(b.Data())
+	return place, g.input >= g.nextReview || w.hasAllRows()
+}
+
+func (w *groups) hasAllRows() bool {
+	if w.open.drafted != nil {
+		return w.open.drafted.EndsGroup
+	}
+	return w.open.rows >= w.sizes.groupRows
 }
 
 // review keeps the open row group within its memory, and ends it when it is full.
 // All earlier batches are done and no later one is admitted, so the sizes that it
 // sees are the same for any number of encoders.
-func (w *writer) review(b *pageBuilder) error {
+func (w *groups) review(b *pageBuilder) error {
 	dictionaries, err := w.limitDictionaries(b)
 	if err != nil {
 		return err
@@ -43,9 +50,10 @@ func (w *writer) review(b *pageBuilder) error {
 	for i := range w.columns {
 		room -= w.columns[i].pageMemory()
 	}
-	g := &w.group
+	g := &w.open
 	// The last bit of room is not worth another review, which stalls all encoders.
-	if room <= w.sizes.review/4 || g.rows >= w.sizes.groupRows {
+	leastRoom := w.sizes.review / 4
+	if room <= leastRoom && g.drafted == nil || w.hasAllRows() {
 		g.nextReview = w.sizes.review / 2
 		return w.endGroup()
 	}
@@ -53,13 +61,13 @@ func (w *writer) review(b *pageBuilder) error {
 	// comes before they would pass their limit by half, at their pace so far.
 	headroom := 3*w.sizes.dictionaries/2 - dictionaries
 	safeInput := g.input * headroom / max(1, dictionaries)
-	g.nextReview = g.input + min(room, safeInput, w.sizes.review)
+	g.nextReview = g.input + min(max(room, leastRoom), safeInput, w.sizes.review)
 	return nil
 }
 
 // limitDictionaries drops the largest dictionaries until the others fit their
 // limit, and returns the memory of those.
-func (w *writer) limitDictionaries(b *pageBuilder) (memory int, err error) {
+func (w *groups) limitDictionaries(b *pageBuilder) (memory int, err error) {
 	var owners []*column
 	for i := range w.columns {
 		c := &w.columns[i]
@@ -87,10 +95,10 @@ func (w *writer) limitDictionaries(b *pageBuilder) (memory int, err error) {
 	return memory, nil
 }
 
-// endGroup hands the open row group to the file and begins the next. No other
+// endGroup hands the open row group to the backlog and begins the next. No other
 // batch may be at work.
-func (w *writer) endGroup() error {
-	if w.group.rows == 0 {
+func (w *groups) endGroup() error {
+	if w.open.rows == 0 {
 		return nil
 	}
 	w.mu.Lock()
@@ -99,26 +107,32 @@ func (w *writer) endGroup() error {
 
 	// The other encoders are idle, so their builders can share the work, unless
 	// there is too little to be worth a slab for each.
-	workers := min(len(builders), 1+w.group.input/w.sizes.slab)
+	workers := min(len(builders), 1+w.open.input/w.sizes.slab)
 	if err := w.endChunks(builders[:workers]); err != nil {
+		return err
+	}
+	if err := w.takeDraftedChunks(); err != nil {
+		return err
+	}
+	pieces, err := w.place(builders[0], w.open.rows)
+	if err != nil {
 		return err
 	}
 	var slabs [][]byte
 	for _, b := range builders {
 		slabs = append(slabs, b.spool.takeSlabs()...)
 	}
-	err := w.file.addGroup(w.columns, w.group.rows, slabs)
+	w.backlog.add(pieces, slabs)
 	for i := range w.columns {
 		w.columns[i].addChunkToTotals()
 		w.columns[i].beginGroup()
 	}
-	w.group.rows = 0
-	w.group.input = 0
-	return err
+	w.open = openGroup{nextReview: w.open.nextReview}
+	return nil
 }
 
 // endChunks builds the last pages of every column, on a goroutine for each builder.
-func (w *writer) endChunks(builders []*pageBuilder) error {
+func (w *groups) endChunks(builders []*pageBuilder) error {
 	var claimed atomic.Int64
 	work := func(b *pageBuilder) error {
 		for {
@@ -126,7 +140,7 @@ func (w *writer) endChunks(builders []*pageBuilder) error {
 			if i >= len(w.columns) {
 				return nil
 			}
-			w.columns[i].endGroup(b, w.group.rows)
+			w.columns[i].endGroup(b, w.open.rows)
 			if err := b.buildQueued(); err != nil {
 				return err
 			}

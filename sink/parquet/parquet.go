@@ -6,7 +6,7 @@
 // only the footer's structures from parquet-go.
 //
 // The encoders of a writer share one open page and one dictionary for each column.
-// An encoder takes a batch through these steps (encoder.go):
+// An encoder takes a batch through these steps (add.go):
 //
 //  1. It turns the rows into a vector of values for each column.
 //  2. It waits until the batch before has been admitted, and so learns where its
@@ -18,10 +18,13 @@
 //     gives them to their chunks.
 //
 // Now and then a batch also reviews the memory in use, and ends the row group if
-// that is full (group.go). Flush writes the finished row groups out (file.go).
+// that is full (group.go). Flush writes the finished row groups out (backlog.go).
 //
 // A column starts each row group with a dictionary, and goes on with plain values
 // once the dictionary is full or does not pay (column_dictionary.go).
+//
+// A large table is encoded while it is read, as a draft (draft.go). The writer then
+// takes the chunks that still fit as they are, or even the draft's file (draft_use.go).
 //
 // Every choice depends on the batches alone, so the bytes of a file do not depend
 // on the number of encoders.
@@ -41,7 +44,7 @@ type Format struct {
 
 // Limits implements [table.Format]. Most readers ignore the case of names.
 func (Format) Limits() table.Limits {
-	return table.Limits{Name: "Parquet", Column: table.NameLimits{FoldCase: true}}
+	return table.Limits{Name: "Parquet", Streams: true, Column: table.NameLimits{FoldCase: true}}
 }
 
 // Extension implements [table.Format].
@@ -93,4 +96,17 @@ var defaultSizes = sizes{
 	groupRows:    1 << 20,
 	review:       16 << 20,
 	slab:         256 << 10,
+}
+
+// within returns sizes for a writer that may take about so many bytes of memory.
+func (s sizes) within(memory int64) sizes {
+	usual := int64(s.group + s.openPages + s.dictionaries/2)
+	if memory >= usual {
+		return s
+	}
+	const leastSize = 1 << 10
+	for _, size := range []*int{&s.openPages, &s.dictionaries, &s.trial, &s.group, &s.review, &s.slab} {
+		*size = max(leastSize, int(int64(*size)*memory/usual))
+	}
+	return s
 }

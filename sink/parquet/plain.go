@@ -1,11 +1,13 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/vector"
 )
 
@@ -60,4 +62,28 @@ func dropLengths(values []byte, length int) []byte {
 		texts = append(texts, value[lengthSize:]...)
 	}
 	return texts
+}
+
+// decodePlain appends so many plain values as a vector holds them. Spans refer to data.
+func decodePlain(dst []uint64, physical format.Type, data []byte, count int) []uint64 {
+	at := 0
+	for i := range count {
+		var value uint64
+		switch physical {
+		case format.Boolean:
+			value = uint64(data[i/8] >> (i % 8) & 1)
+		case format.Int32:
+			value = uint64(int32(binary.LittleEndian.Uint32(data[4*i:])))
+		case format.FixedLenByteArray:
+			value = literal.Span(i*vector.WideSize, vector.WideSize)
+		case format.ByteArray:
+			length := int(binary.LittleEndian.Uint32(data[at:]))
+			value = literal.Span(at+lengthSize, length)
+			at += lengthSize + length
+		default:
+			value = binary.LittleEndian.Uint64(data[wordSize*i:])
+		}
+		dst = append(dst, value)
+	}
+	return dst
 }

@@ -34,6 +34,7 @@ var spares = sync.Pool{New: func() any { return new(spare) }}
 func (w *writer) takeSpare() {
 	w.spare = spares.Get().(*spare)
 	w.slabs.free = w.spare.slabs
+	w.smallRows = int(w.table.Rows)
 }
 
 // firstEncoder returns an encoder that has the buffers of the spare, and leaves its own there.
@@ -46,6 +47,7 @@ func (w *writer) firstEncoder() *encoder {
 	s.builder.sizes = &w.sizes
 	s.builder.spool.pool = &w.slabs
 	s.vectors.SetColumns(w.table.Columns)
+	w.builders = append(w.builders, s.builder)
 	return &encoder{writer: w, builder: s.builder, vectors: s.vectors}
 }
 

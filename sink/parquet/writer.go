@@ -4,75 +4,42 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"math"
-	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/table"
 )
 
-const (
-	// maxStripes is the most batches that can add to the columns at the same time.
-	maxStripes = 16
-	// minPageSize keeps the pages of a very wide table larger than their headers.
-	minPageSize = 512
-)
+// bufferSize is that of the buffer before a file.
+const bufferSize = 256 << 10
 
-// writer is the [table.Writer] of one file, and holds what its encoders share.
+// writer is the [table.Writer] of one file.
 type writer struct {
-	table   *table.Table
-	sizes   sizes
-	columns []column
-	stripes int
-	turns   *turns
-	slabs   slabPool
-	file    *file
-
+	*groups
+	table *table.Table
+	out   io.Writer
+	file  *file
 	// spare is nil unless the file is small.
 	spare *spare
-
-	// group belongs to the batch that is being admitted.
-	group openGroup
 	// complete is set once Close has written the whole file.
 	complete bool
-
-	mu       sync.Mutex
-	builders []*pageBuilder // one for each encoder
 }
 
 func newWriter(ctx context.Context, out io.Writer, t *table.Table, codec format.CompressionCodec, s sizes) *writer {
-	stripes := min(len(t.Columns), maxStripes)
-	w := &writer{
-		table:   t,
-		sizes:   s,
-		columns: make([]column, len(t.Columns)),
-		stripes: stripes,
-		turns:   newTurns(ctx, firstStripeStep+stripes),
-		slabs:   slabPool{slabSize: s.slab},
-		group:   openGroup{nextReview: s.trial},
-	}
+	w := &writer{groups: newGroups(ctx, codec, s, min(len(t.Columns), maxStripes)), table: t, out: out}
 	if isSmallFile(t) {
 		w.takeSpare()
 	}
-	w.file = newFile(w.buffered(out), codec, schemaOf(t))
-	for i, c := range t.Columns {
-		w.columns[i] = column{
-			name:     c.Name,
-			physical: physicalType(c.Type),
-			optional: !c.NotNull,
-			isUTF8:   c.Type.Kind == table.String || c.Type.Kind == table.JSON,
-			pageSize: min(s.page, max(minPageSize, s.openPages/len(t.Columns))),
-		}
-		w.columns[i].beginGroup()
-	}
+	w.file = &file{w: w.buffered(out), codec: codec, schema: schemaOf(t)}
+	w.place = func(_ *pageBuilder, rows int) ([]piece, error) { return w.file.place(w.columns, rows) }
+	w.addColumns(t.Columns)
 	return w
 }
 
 // buffered returns out with a buffer, which is that of the spare if there is one.
 func (w *writer) buffered(out io.Writer) *bufio.Writer {
-	const bufferSize = 256 << 10
 	if w.spare == nil {
 		return bufio.NewWriterSize(out, bufferSize)
 	}
@@ -84,24 +51,17 @@ func (w *writer) buffered(out io.Writer) *bufio.Writer {
 }
 
 func (w *writer) Encoder() table.Encoder {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	var e *encoder
 	if w.spare != nil && len(w.builders) == 0 {
-		e = w.firstEncoder()
-	} else {
-		e = &encoder{writer: w, builder: newPageBuilder(w.file.codec, &w.sizes, &w.slabs), vectors: vector.NewSet(w.table.Columns)}
+		return w.firstEncoder()
 	}
-	w.builders = append(w.builders, e.builder)
-	return e
+	return &encoder{writer: w, builder: w.newBuilder(), vectors: vector.NewSet(w.table.Columns)}
 }
 
 func (w *writer) Close() ([]table.Note, error) {
-	w.turns.stopWatching()
-	if err := w.endGroup(); err != nil {
-		return nil, err
+	if w.open.rows == 0 {
+		w.backlog.add(w.file.start(), nil) // A file may have no row group.
 	}
-	if err := w.writeBacklog(math.MaxInt); err != nil {
+	if err := w.finish(); err != nil {
 		return nil, err
 	}
 	if err := w.file.finish(); err != nil {
@@ -114,10 +74,29 @@ func (w *writer) Close() ([]table.Note, error) {
 	return nil, nil
 }
 
-// writeBacklog writes about limit bytes of the finished row groups, and keeps
-// enough of their memory for the next one.
-func (w *writer) writeBacklog(limit int) error {
-	return w.file.writeBacklog(limit, func(slabs [][]byte) {
-		w.slabs.put(slabs, w.sizes.group)
-	})
+// encoder is the [table.Encoder] of one goroutine.
+type encoder struct {
+	writer  *writer
+	builder *pageBuilder
+	vectors *vector.Set
+	// due is how much of the backlog the last batch should write.
+	due int
 }
+
+func (e *encoder) Encode(b *table.Batch) error {
+	if err := e.vectors.Load(b); err != nil {
+		return err
+	}
+	w := e.writer
+	if err := w.turns.wait(admitStep, b.Seq); err != nil {
+		return err
+	}
+	packed := (*row.Batch)(b)
+	e.due = backlogPace * len(packed.Data())
+	if packed.Drafted() != nil {
+		e.due = w.admitDrafted(packed)
+	}
+	return w.add(e.builder, b, e.vectors)
+}
+
+func (e *encoder) Flush() error { return e.writer.writeBacklog(e.due) }

@@ -22,9 +22,9 @@ type CSV struct {
 
 func (f CSV) Limits() table.Limits {
 	if f.Tabs {
-		return table.Limits{Name: "TSV"}
+		return table.Limits{Name: "TSV", Streams: true}
 	}
-	return table.Limits{Name: "CSV"}
+	return table.Limits{Name: "CSV", Streams: true}
 }
 
 func (f CSV) Extension() string {

@@ -12,7 +12,7 @@ import (
 // NDJSON is the format with one JSON object on each line.
 type NDJSON struct{}
 
-func (NDJSON) Limits() table.Limits { return table.Limits{Name: "NDJSON"} }
+func (NDJSON) Limits() table.Limits { return table.Limits{Name: "NDJSON", Streams: true} }
 func (NDJSON) Extension() string    { return ".ndjson" }
 
 func (NDJSON) NewWriter(ctx context.Context, w io.Writer, t *table.Table) (table.Writer, error) {
@@ -22,7 +22,7 @@ func (NDJSON) NewWriter(ctx context.Context, w io.Writer, t *table.Table) (table
 // JSON is the format with one JSON list, which has an object for each row.
 type JSON struct{}
 
-func (JSON) Limits() table.Limits { return table.Limits{Name: "JSON"} }
+func (JSON) Limits() table.Limits { return table.Limits{Name: "JSON", Streams: true} }
 func (JSON) Extension() string    { return ".json" }
 
 func (JSON) NewWriter(ctx context.Context, w io.Writer, t *table.Table) (table.Writer, error) {

@@ -26,6 +26,16 @@ func Int64s(data []byte, spans []uint64) { convert(data, spans, shortInts, anyIn
 // Float64s is [Float64] for each span.
 func Float64s(data []byte, spans []uint64) { convert(data, spans, shortFloats, anyFloats) }
 
+// Float64sTelling is [Float64s], and tells of some stretches of spans before it converts
+// them. All the others have only digits, a point and a sign, and at most 16 characters.
+func Float64sTelling(data []byte, spans []uint64, tell func(from, to int)) {
+	convert(data, spans, shortFloats, func(data []byte, stretch []uint64) {
+		from := cap(spans) - cap(stretch)
+		tell(from, from+len(stretch))
+		anyFloats(data, stretch)
+	})
+}
+
 // convert uses the vector form for as long as the numbers are short. Long numbers
 // tend to come together, so after one the portable form takes a stretch.
 func convert(data []byte, spans []uint64, short func([]byte, []uint64) int, portable func([]byte, []uint64)) {
@@ -33,6 +43,9 @@ func convert(data []byte, spans []uint64, short func([]byte, []uint64) int, port
 	for len(spans) > 0 {
 		done := short(data, spans)
 		spans = spans[done:]
+		if len(spans) == 0 {
+			return
+		}
 		done = min(stretch, len(spans))
 		portable(data, spans[:done])
 		spans = spans[done:]

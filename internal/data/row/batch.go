@@ -29,6 +29,24 @@ type Batch struct {
 
 	data  []byte
 	slots []int32
+	// drafted is set where the rows were drafted, and lastDrafted where any of the table were.
+	drafted, lastDrafted *Drafted
+}
+
+// Drafted goes with rows that were encoded while they were read; see package draft.
+// Their batch has only the cells that must be encoded again. If there are none, it
+// has no data at all.
+type Drafted struct {
+	// Group is the row group that the rows lie in, as the format of the draft knows it.
+	Group any
+	// EndsGroup is set in the last batch of the group.
+	EndsGroup bool
+	// Seq is that of the batch. File counts the files that the draft is divided among,
+	// and SeqInFile the batches of one.
+	Seq, File, SeqInFile int
+	// Each column of the draft has a slot, from this one on. It leads to the column
+	// that takes its values as they were encoded, or to none.
+	FirstSlot int
 }
 
 // NewBatch returns batch number seq, of so many rows. It keeps data and slots,
@@ -42,6 +60,40 @@ func (b *Batch) Data() []byte { return b.data }
 
 // Slots returns the column of each slot, or -1 for one that fills no column.
 func (b *Batch) Slots() []int32 { return b.slots }
+
+// Drafted returns nil unless the rows have been drafted.
+func (b *Batch) Drafted() *Drafted { return b.drafted }
+
+// SetDraft tells of the rows' own place in a draft, and of that of its last batch. Either may be nil.
+func (b *Batch) SetDraft(own, last *Drafted) { b.drafted, b.lastDrafted = own, last }
+
+// InFiles returns the file that the batch goes to, and its Seq there, where a file takes
+// so many batches. The files of a draft come first, as they are.
+func (b *Batch) InFiles(batchesPerFile int) (file, seq int) {
+	if b.drafted != nil {
+		return b.drafted.File, b.drafted.SeqInFile
+	}
+	seq = b.Seq
+	if b.lastDrafted != nil {
+		file = b.lastDrafted.File + 1
+		seq -= b.lastDrafted.Seq + 1
+	}
+	return file + seq/batchesPerFile, seq % batchesPerFile
+}
+
+// Moved returns the same rows for a table with other columns. places has the new
+// index of each column, or -1. The slots of the result take the room of buffer.
+func (b *Batch) Moved(places, buffer []int32) Batch {
+	moved := *b
+	moved.slots = buffer[:0]
+	for _, column := range b.slots {
+		if column >= 0 {
+			column = places[column]
+		}
+		moved.slots = append(moved.slots, column)
+	}
+	return moved
+}
 
 // Clone returns a copy that shares no memory with b.
 func (b *Batch) Clone() Batch {

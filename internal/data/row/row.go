@@ -57,6 +57,16 @@ func Cell(data []byte, at int) (slot uint32, tag uint8, start, end int) {
 	return head >> SlotShift, uint8(head >> TagShift & tagMask), at + Head, at + Head + int(length)
 }
 
+// HeadOf decodes the head of the cell whose text has that start and length in data.
+func HeadOf(data []byte, start, length int) (slot uint32, tag uint8) {
+	at := start - Head
+	if length >= Long {
+		at -= Head
+	}
+	head := binary.LittleEndian.Uint32(data[at:])
+	return head >> SlotShift, uint8(head >> TagShift & tagMask)
+}
+
 // Begin starts a row at the end of dst, with room for the length that [End] sets.
 func Begin(dst []byte) []byte { return append(dst, 0, 0, 0, 0) }
 

@@ -41,12 +41,30 @@ func (s *Set) SetColumns(columns []table.Column) {
 }
 
 // Load replaces the contents of the set with the rows of b.
-func (s *Set) Load(batch *table.Batch) error {
+func (s *Set) Load(b *table.Batch) error {
+	if err := s.Scatter(b); err != nil {
+		return err
+	}
+	// The values of a drafted batch may lie in the draft.
+	hasAllValues := (*row.Batch)(b).Drafted() == nil
+	for i := range s.buffers {
+		column := &s.columns[i]
+		if hasAllValues && column.NotNull && s.buffers[i].count < b.Rows {
+			return fmt.Errorf("column %q holds a null, but is not nullable", column.Name)
+		}
+		s.Parse(b, i)
+	}
+	return nil
+}
+
+// Scatter is the first pass of Load. After it, each value of a vector is the span of
+// its cell's text in the batch.
+func (s *Set) Scatter(batch *table.Batch) error {
 	b := (*row.Batch)(batch)
 	if len(b.Data()) > maxBatchBytes {
 		return fmt.Errorf("a row of about %d MiB is past the format's limit of %d MiB", len(b.Data())>>20, maxBatchBytes>>20)
 	}
-	if cap(b.Data())-len(b.Data()) < row.Pad && b.Rows > 0 {
+	if cap(b.Data())-len(b.Data()) < row.Pad && len(b.Data()) > 0 {
 		return errors.New("a batch lacks the spare capacity behind its data")
 	}
 	s.reset()
@@ -54,22 +72,19 @@ func (s *Set) Load(batch *table.Batch) error {
 	for {
 		full := scatter(b, s.buffers, &position)
 		if full == nil {
-			break
+			return nil
 		}
 		s.growths++
 		full.grow(b.Rows, s.growths)
 	}
-	for i := range s.buffers {
-		buf, column := &s.buffers[i], &s.columns[i]
-		if column.NotNull && buf.count < b.Rows {
-			return fmt.Errorf("column %q holds a null, but is not nullable", column.Name)
-		}
-		if buf.count > 0 {
-			s.parse(column.Type, b.Data(), buf.values[:buf.count])
-		}
+}
+
+// Parse is the second pass of Load, for one column.
+func (s *Set) Parse(b *table.Batch, column int) {
+	buf := &s.buffers[column]
+	if buf.count > 0 {
+		s.parse(s.columns[column].Type, (*row.Batch)(b).Data(), buf.values[:buf.count])
 	}
-	s.decoded = slices.Grow(s.decoded, row.Pad)
-	return nil
 }
 
 // Vector returns a column of b, which must be the batch last loaded. It is
@@ -137,6 +152,7 @@ func (s *Set) parse(t table.Type, data []byte, values []uint64) {
 		for i, span := range values {
 			values[i] = s.decode(t, table.Cell{Text: literal.SpanText(data, span)})
 		}
+		s.decoded = slices.Grow(s.decoded, row.Pad)
 	}
 }
 

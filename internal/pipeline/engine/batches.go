@@ -3,6 +3,9 @@ package engine
 import (
 	"context"
 	"sync"
+
+	"github.com/unnest/unnest/internal/data/draft"
+	"github.com/unnest/unnest/internal/data/row"
 )
 
 const defaultBatchBytes = 1 << 20
@@ -15,13 +18,18 @@ type batch struct {
 	// seq counts the table's batches from 0.
 	seq      int
 	segments []segment
-	buffers  *batchBuffers
+	// drafted is nil unless the rows come from a draft, and lastDrafted unless their table has one.
+	drafted, lastDrafted *row.Drafted
+	buffers              *batchBuffers
 }
 
 // batchBuffers is the memory that a goroutine reuses from batch to batch.
 type batchBuffers struct {
 	// loaded has the rows as they were kept, and rewritten as the sink gets them.
 	loaded, rewritten []byte
+	// These serve rows that come from a draft.
+	restorer     draft.Restorer
+	noted, links []byte
 }
 
 // batchHandler is what one goroutine does with each of its batches.
@@ -32,18 +40,18 @@ type batchHandler interface {
 	finish() error
 }
 
-// eachBatch loads segments in batches of about size bytes, and hands them to
+// eachBatch loads rows in batches of about size bytes, and hands them to
 // handlers on several goroutines. newHandler is called on the calling goroutine.
 // abort, if set, is told of an error at once, to wake the handlers that wait.
-func (d *Dataset) eachBatch(ctx context.Context, segments []segment, size int, newHandler func() batchHandler, abort func(error)) error {
-	return d.eachBatchOn(ctx, &d.batches, d.options.Threads, segments, size, newHandler, abort)
+func (d *Dataset) eachBatch(ctx context.Context, rows tableRows, size int, newHandler func() batchHandler, abort func(error)) error {
+	return d.eachBatchOn(ctx, &d.batches, d.options.Threads, rows, size, newHandler, abort)
 }
 
 // eachBatchOn is [Dataset.eachBatch] with a queue of the caller's, and at most so many goroutines.
-func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, segments []segment, size int, newHandler func() batchHandler, abort func(error)) error {
-	q.start(&d.kept, segments, size, abort)
+func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, rows tableRows, size int, newHandler func() batchHandler, abort func(error)) error {
+	q.start(&d.kept, rows, size, abort)
 	affordable := max(2, int(d.options.Memory/int64(batchOverhead*size)))
-	goroutines := min(threads, affordable, len(q.batches))
+	goroutines := min(threads, affordable, len(q.batches)-rows.firstSeq)
 
 	own := newHandler()
 	for range goroutines - 1 {
@@ -54,6 +62,7 @@ func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, s
 	q.helpers.Wait()
 	q.largeBuffers = batchBuffers{}
 	q.abort = nil
+	q.restoring = nil
 	return q.err
 }
 
@@ -61,8 +70,10 @@ func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, s
 type batchQueue struct {
 	kept    *kept
 	batches [][]segment
-	abort   func(error)
-	helpers sync.WaitGroup
+	// restoring is nil unless the first batches come from a draft.
+	restoring *restoring
+	abort     func(error)
+	helpers   sync.WaitGroup
 	// ownBuffers belongs to the calling goroutine. largeBuffers serves all the
 	// batches of a large record, so that only one set of buffers grows large.
 	ownBuffers, largeBuffers batchBuffers
@@ -75,12 +86,17 @@ type batchQueue struct {
 	err             error
 }
 
-func (q *batchQueue) start(k *kept, segments []segment, size int, abort func(error)) {
+func (q *batchQueue) start(k *kept, rows tableRows, size int, abort func(error)) {
 	q.kept = k
-	q.batches = appendBatches(q.batches[:0], segments, size)
+	q.restoring = rows.restoring
+	q.batches = append(q.batches[:0], make([][]segment, rows.firstSeq)...)
+	if q.restoring != nil {
+		q.batches = append(q.batches, q.restoring.batches...)
+	}
+	q.batches = appendBatches(q.batches, rows.segments, size)
 	q.abort = abort
 	q.progress.L = &q.mu
-	q.taken, q.finished = 0, 0
+	q.taken, q.finished = rows.firstSeq, rows.firstSeq
 	q.err = nil
 }
 
@@ -102,17 +118,20 @@ func appendBatches(batches [][]segment, segments []segment, size int) [][]segmen
 // serve is the loop of one goroutine.
 func (q *batchQueue) serve(ctx context.Context, handler batchHandler, buffers *batchBuffers) {
 	for {
-		b, ok := q.take(buffers)
+		b, ok, err := q.take(buffers)
 		if !ok {
 			return
 		}
-		q.done(q.handle(ctx, handler, b))
+		if err == nil {
+			err = q.handle(ctx, handler, b)
+		}
+		q.done(err)
 	}
 }
 
 // take returns the next batch, unless none is left or one has failed. The batch
 // of a large record waits until all earlier ones have finished.
-func (q *batchQueue) take(buffers *batchBuffers) (_ batch, ok bool) {
+func (q *batchQueue) take(buffers *batchBuffers) (_ batch, ok bool, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for q.err == nil && q.taken < len(q.batches) {
@@ -126,20 +145,28 @@ func (q *batchQueue) take(buffers *batchBuffers) (_ batch, ok bool) {
 			b.buffers = &q.largeBuffers
 		}
 		q.taken++
-		return b, true
+		if q.restoring == nil {
+			return b, true, nil
+		}
+		places := q.restoring.places
+		b.lastDrafted = &places[len(places)-1]
+		if b.seq < len(places) {
+			b.drafted = &places[b.seq]
+			err = q.restoring.decode(b)
+			q.err = err // No later batch may be decoded.
+		}
+		return b, true, err
 	}
-	return batch{}, false
+	return batch{}, false, nil
 }
 
 func (q *batchQueue) handle(ctx context.Context, handler batchHandler, b batch) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	loaded, err := q.kept.load(b.buffers.loaded, b.segments)
-	if err != nil {
+	if err := q.load(b); err != nil {
 		return err
 	}
-	b.buffers.loaded = loaded
 	if err := handler.prepare(b); err != nil {
 		return err
 	}
@@ -147,6 +174,14 @@ func (q *batchQueue) handle(ctx context.Context, handler batchHandler, b batch) 
 		return err
 	}
 	return handler.finish()
+}
+
+func (q *batchQueue) load(b batch) (err error) {
+	if b.drafted != nil {
+		return q.restoring.load(b)
+	}
+	b.buffers.loaded, err = q.kept.load(b.buffers.loaded, b.segments)
+	return err
 }
 
 // awaitTurn waits until all batches before seq have finished, or any has failed.

@@ -12,6 +12,9 @@ import (
 // begin announces the tables of l to the sink. Where that refuses to change a
 // stored column, begin replaces l by a layout that leaves the column alone.
 func (d *Dataset) begin(ctx context.Context, l *layout.Layout, sink table.Sink) error {
+	if d.stream.hasBegun() {
+		return nil
+	}
 	for {
 		err := sink.Begin(ctx, l.Tables)
 		refused, ok := errors.AsType[*table.RefusedError](err)

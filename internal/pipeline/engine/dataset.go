@@ -31,6 +31,11 @@ type Dataset struct {
 	failed  bool
 	kept    kept
 	batches batchQueue
+	// sink is the open one that the rows are read for, if the dataset knows it.
+	sink table.Sink
+	// At most one of these is set, where rows are encoded for that sink while they are read.
+	drafts *drafts
+	stream *stream
 	// stored has the tables that the last layout was made on top of.
 	stored []table.Table
 	// groups has the rows of each partitioned table of that layout, by its index. It is nil if there is none.
@@ -51,15 +56,38 @@ func (d *Dataset) Read(ctx context.Context, inputs []source.Input, o Options) er
 	d.options = o
 	d.inputs = inputs
 	d.reset()
-	if err := d.reader.Read(ctx, inputs, o, &d.kept); err != nil {
-		d.failed = true
-		return err
+	d.chooseFollower(ctx)
+	err := d.reader.Read(ctx, inputs, o, &d.kept)
+	if err == nil {
+		err = d.finishFollowing(ctx)
 	}
-	for _, segments := range d.kept.rows {
-		arrange(segments)
+	d.reader.own.hands = hands{}
+	d.kept.sortRejects()
+	d.failed = err != nil
+	return err
+}
+
+func (d *Dataset) chooseFollower(ctx context.Context) {
+	d.stream = newStream(ctx, d)
+	if d.stream != nil {
+		d.kept.follower = d.stream
+		return
 	}
-	arrange(d.kept.rejects)
-	return nil
+	d.drafts = newDrafts(ctx, d, d.sink)
+	if d.drafts != nil {
+		d.kept.follower = d.drafts
+	}
+}
+
+// finishFollowing encodes the rows that the workers have left to the end.
+func (d *Dataset) finishFollowing(ctx context.Context) error {
+	if d.kept.follower == nil {
+		return nil
+	}
+	if err := d.kept.finishJobs(ctx, &d.reader.own.hands, d.options.Threads); err != nil {
+		return errors.Unwrap(err)
+	}
+	return d.kept.follower.finish()
 }
 
 // reset empties the dataset. It keeps the profile's nodes if the options still fit them.
@@ -76,7 +104,11 @@ func (d *Dataset) reset() {
 		d.reader = NewReader(d.Profile)
 		d.kept.rows = map[*profile.Table][]segment{}
 	}
+	d.closeFollower()
 	d.failed = false
+	d.kept.turn = 0
+	d.kept.early = nil
+	d.kept.due = nil
 	d.groups = nil
 	d.rowsAreGone = false
 	d.kept.rejects = d.kept.rejects[:0]
@@ -151,9 +183,18 @@ func (d *Dataset) Small() bool { return d.reader != nil && d.reader.small() }
 
 // Close discards the rows and their files. The profile stays valid until the next Read.
 func (d *Dataset) Close() {
+	d.closeFollower()
+	d.sink = nil
 	d.kept.store.Reset(0, "")
 	d.options = Options{}
 	d.inputs = nil
 	d.stored = nil
 	d.groups = nil
+}
+
+func (d *Dataset) closeFollower() {
+	if d.kept.follower != nil {
+		d.kept.follower.close()
+	}
+	d.kept.follower, d.drafts, d.stream = nil, nil, nil
 }

@@ -15,6 +15,10 @@
 // profile. Write loads the rows in batches, has the sink encode them on all
 // cores and flush them in the order of the input, and commits.
 //
+// Where a batch run can, it encodes rows during Read already; see [follower]. A
+// table that a schema fixes goes straight to the sink, and a large one for Parquet
+// into a draft, from which Write takes all that still fits.
+//
 // No step knows who calls it. [Run] composes them into a batch run, and adds
 // [Dataset.Check], which only makes sense for a whole input. A live feed takes
 // the steps once for each tick, and Spark spreads them over machines.
@@ -54,6 +58,7 @@ func Run(ctx context.Context, d *Dataset, inputs []source.Input, sink table.Sink
 	if err := o.Consult(ctx, d.plan, sink); err != nil {
 		return nil, err
 	}
+	d.sink = sink
 	if err := d.readAll(ctx, inputs, o); err != nil {
 		return nil, err
 	}
@@ -65,7 +70,7 @@ func Run(ctx context.Context, d *Dataset, inputs []source.Input, sink table.Sink
 
 // commit takes the last two steps of a batch run, for a sink that is open.
 func (d *Dataset) commit(ctx context.Context, sink table.Sink, checkpoint *table.CheckpointChange) (*table.Report, error) {
-	stored, err := sink.Lock(ctx)
+	stored, err := d.lock(ctx, sink)
 	if err != nil {
 		return d.countsOnly(), err
 	}
@@ -83,6 +88,14 @@ func (d *Dataset) commit(ctx context.Context, sink table.Sink, checkpoint *table
 		return d.countsOnly(), err
 	}
 	return d.Report(l, tally), nil
+}
+
+// lock locks the sink, unless a stream has.
+func (d *Dataset) lock(ctx context.Context, sink table.Sink) ([]table.Table, error) {
+	if d.stream.hasBegun() {
+		return nil, nil
+	}
+	return sink.Lock(ctx)
 }
 
 // Consult looks at the stored tables of a sink that is open, if the run must know

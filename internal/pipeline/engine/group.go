@@ -97,7 +97,8 @@ func (d *Dataset) groupTable(ctx context.Context, l *layout.Layout, index int, s
 		return gr
 	}
 	stackSize := max(d.options.ChunkSize, int(d.options.Memory/stacksInMemory))
-	if err := d.eachBatch(ctx, d.kept.rows[mapping.Source], min(stackSize, largeRecord), newGrouper, nil); err != nil {
+	rows := d.rowsOf(mapping.Source, func(slot int32) bool { return !isID(slot) })
+	if err := d.eachBatch(ctx, rows, min(stackSize, largeRecord), newGrouper, nil); err != nil {
 		return err
 	}
 
@@ -200,11 +201,11 @@ func (g *grouper) findPartitions(b batch, rows []byte) error {
 // they were kept have links, and rewritten has the same rows in their final form.
 func (g *grouper) followRoots(b batch, rewritten []byte) error {
 	w := g.writing
-	root := w.layout.Mappings[g.index].Root
+	root := w.layout.Mappings[g.index].Source.RootTable()
 	rows := b.buffers.loaded
 	next := 0
 	for _, s := range b.segments {
-		rootsBefore := w.firstIDOfTask(root, s.order) - w.layout.Tables[root].LastID - 1
+		rootsBefore := w.dataset.kept.firstIDOfTask(root, s.order) - 1
 		for range s.rows {
 			start, end := row.Next(rows, next)
 			next = end

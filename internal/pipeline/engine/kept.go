@@ -12,12 +12,37 @@ import (
 
 // kept is the [Keeper] of a dataset. It puts rows and rejects into a row store
 // and lists where they are.
+//
+// Tasks end in any order. What one gives before its turn is held back, so rows are
+// listed in the order of the input, and a follower can take them as they come.
 type kept struct {
 	store rowstore.Store
+	// follower is nil unless rows are encoded while they are read.
+	follower follower
 
 	mu      sync.Mutex
 	rows    map[*profile.Table][]segment
 	rejects []segment
+	// turn is the order of the first task that has not ended.
+	turn uint64
+	// early has what later tasks have given so far.
+	early map[uint64]*earlyTask
+	// due has the follower's jobs that no goroutine has taken yet.
+	due []job
+}
+
+// earlyTask is what a task has given before its turn.
+type earlyTask struct {
+	arrivals []arrival
+	// next is the order of the task that follows. It is 0 until this one has ended.
+	next uint64
+}
+
+// arrival is a segment of a table or, without one, a sighting.
+type arrival struct {
+	table    *profile.Table
+	segment  segment
+	sighting profile.Sighting
 }
 
 // segment is the rows that one task gave a table, or some of them. A segment of
@@ -31,14 +56,88 @@ type segment struct {
 }
 
 func (k *kept) KeepRows(t *profile.Table, order uint64, rows []byte, count int) error {
-	ref, err := k.store.Put(rows)
+	put := k.store.Put
+	if k.isFollowed(t) {
+		put = k.store.PutBriefly
+	}
+	ref, err := put(rows)
 	if err != nil {
 		return err
 	}
+	k.arrive(order, arrival{table: t, segment: segment{Ref: ref, order: order, rows: count}})
+	return nil
+}
+
+func (k *kept) isFollowed(t *profile.Table) bool {
+	if k.follower == nil {
+		return false
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.rows[t] = append(k.rows[t], segment{Ref: ref, order: order, rows: count})
-	return nil
+	return k.follower.follows(t)
+}
+
+func (k *kept) KeepSighting(order uint64, s profile.Sighting) {
+	if k.follower != nil {
+		k.arrive(order, arrival{sighting: s})
+	}
+}
+
+// arrive admits what a task has given, or holds it back until the task's turn.
+func (k *kept) arrive(order uint64, a arrival) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if order == k.turn {
+		k.admit(a)
+		return
+	}
+	task := k.earlyTask(order)
+	task.arrivals = append(task.arrivals, a)
+}
+
+func (k *kept) earlyTask(order uint64) *earlyTask {
+	if k.early == nil {
+		k.early = map[uint64]*earlyTask{}
+	}
+	if k.early[order] == nil {
+		k.early[order] = new(earlyTask)
+	}
+	return k.early[order]
+}
+
+func (k *kept) admit(a arrival) {
+	if a.table == nil {
+		k.follower.sighted(a.sighting)
+		return
+	}
+	segments := k.rows[a.table]
+	a.segment.rowsBefore = rowsThrough(segments)
+	segments = append(segments, a.segment)
+	k.rows[a.table] = segments
+	if k.follower != nil {
+		k.due = k.follower.arrived(k.due, a.table, segments)
+	}
+}
+
+func (k *kept) EndTask(order, next uint64) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if order != k.turn {
+		k.earlyTask(order).next = next
+		return
+	}
+	for next != 0 {
+		k.turn = next
+		task := k.early[next]
+		if task == nil {
+			return
+		}
+		delete(k.early, next)
+		for _, a := range task.arrivals {
+			k.admit(a)
+		}
+		next = task.next
+	}
 }
 
 func (k *kept) KeepRejects(order uint64, lines []byte) error {
@@ -70,15 +169,19 @@ func (k *kept) load(buffer []byte, segments []segment) ([]byte, error) {
 	return data, nil
 }
 
-// arrange puts segments into the order of the input and numbers their rows. The
-// sort is stable because one task may give several segments.
-func arrange(segments []segment) {
-	slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(a.order, b.order) })
-	var rows int64
-	for i := range segments {
-		segments[i].rowsBefore = rows
-		rows += int64(segments[i].rows)
+// sortRejects puts the rejects into the order of the input. The sort is stable because
+// one task may give several segments.
+func (k *kept) sortRejects() {
+	slices.SortStableFunc(k.rejects, func(a, b segment) int { return cmp.Compare(a.order, b.order) })
+}
+
+// rowsThrough counts the rows of a table up to the end of some of its first segments.
+func rowsThrough(segments []segment) int64 {
+	if len(segments) == 0 {
+		return 0
 	}
+	last := segments[len(segments)-1]
+	return last.rowsBefore + int64(last.rows)
 }
 
 func countRows(segments []segment) int64 {

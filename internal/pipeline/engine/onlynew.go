@@ -50,6 +50,7 @@ func attemptOnlyNew(ctx context.Context, d *Dataset, inputs []source.Input, sink
 	if err := o.Heed(d.plan, sink.Limits(), stored.Tables); err != nil {
 		return nil, err
 	}
+	d.sink = sink
 	var selection *onlynew.Selection
 	err = ReadAroundBroken(inputs, o, func(inputs []source.Input, o Options) (err error) {
 		selection, err = d.readNew(ctx, inputs, stored, o)

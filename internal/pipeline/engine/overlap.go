@@ -43,7 +43,8 @@ func (d *Dataset) FindOverlaps(ctx context.Context) error {
 				overlaps:    make([]bool, len(groups)),
 			}
 		}
-		if err := d.eachBatch(ctx, d.kept.rows[t], defaultBatchBytes, newFinder, nil); err != nil {
+		rows := d.rowsOf(t, func(slot int32) bool { return groupOfSlot[slot] != noGroup })
+		if err := d.eachBatch(ctx, rows, defaultBatchBytes, newFinder, nil); err != nil {
 			return err
 		}
 	}

@@ -121,7 +121,7 @@ func (p *partitionWriter) fill(ctx context.Context, writer table.Writer, segment
 		return &partitionEncoder{partitionWriter: p, encoder: writer.Encoder(), textCells: textCells}
 	}
 	size := cmp.Or(p.sink.Limits().BatchBytes, defaultBatchBytes)
-	if err := p.dataset.eachBatchOn(ctx, q, threads, segments, size, newEncoder, p.cancel); err != nil {
+	if err := p.dataset.eachBatchOn(ctx, q, threads, tableRows{segments: segments}, size, newEncoder, p.cancel); err != nil {
 		return err
 	}
 	return p.closeWriter(writer)

@@ -35,8 +35,10 @@ type Reader struct {
 	own *worker
 
 	// The rest belongs to one call of Read.
-	options  Options
-	keeper   Keeper
+	options Options
+	keeper  Keeper
+	// ordered is that keeper if it is a dataset's, which follows the order of the tasks.
+	ordered  *kept
 	inputs   inputQueue
 	oversize oversize
 	helpers  sync.WaitGroup
@@ -72,6 +74,7 @@ func NewReader(p *profile.Profile) *Reader {
 func (r *Reader) Read(ctx context.Context, inputs []source.Input, o Options, keeper Keeper) error {
 	r.options = o
 	r.keeper = keeper
+	r.ordered, _ = keeper.(*kept)
 	r.tasks = 0
 	r.workers = 1
 	r.rejected = 0
@@ -137,7 +140,11 @@ func (r *Reader) work(ctx context.Context, w *worker) {
 			err = marked.Err
 		}
 		w.leaveOversize()
-		if err != nil && err != io.EOF { //nolint:errorlint // A wrapped io.EOF is a fault, and not the end.
+		if err == nil || err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a fault, and not the end.
+			liesWithInput = false
+			err = r.endTask(ctx, w, order, isLast)
+		}
+		if err != nil {
 			err = withInputName(in.Name, err)
 			if liesWithInput && r.maySetAside(ctx, in.Input, err) {
 				r.inputs.setAside(in, order, err)
@@ -149,6 +156,19 @@ func (r *Reader) work(ctx context.Context, w *worker) {
 			r.closeInput(in, order)
 		}
 	}
+}
+
+// endTask lets the tasks after one have their turn, and helps with the jobs that come of it.
+func (r *Reader) endTask(ctx context.Context, w *worker, order uint64, isLast bool) error {
+	if r.ordered == nil {
+		return nil
+	}
+	next := order + 1
+	if isLast {
+		next = (order>>inputShift + 1) << inputShift
+	}
+	r.ordered.EndTask(order, next)
+	return r.ordered.Work(ctx, &w.hands)
 }
 
 // cutTask takes the next task from an input. That is a block or, if the block
@@ -217,6 +237,9 @@ func (r *Reader) addCounts(counts report.Counts) {
 
 // withInputName makes sure that an error says which input it is about.
 func withInputName(name string, err error) error {
+	if fault, ok := errors.AsType[*outputError](err); ok {
+		return fault.error
+	}
 	_, hasPlace := errors.AsType[*table.RecordError](err)
 	cancelled := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	if hasPlace || cancelled || strings.Contains(err.Error(), name) {

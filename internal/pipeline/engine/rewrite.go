@@ -21,16 +21,33 @@ import (
 // ids, and the forms that their columns' types ask for. Most tables need
 // neither, and their rows go to the sink as they were kept.
 func (w *writing) rewrite(index int, b batch) []byte {
-	rows := b.buffers.loaded
-	hasIDs := w.dataset.plan.HasIDs || w.numbersRows
-	changesCells := w.layout.Mappings[index].Rewrites != nil
-	if !hasIDs && !changesCells {
-		return rows
+	mapping := w.layout.Mappings[index]
+	var idsOf func(segment) segmentIDs
+	if w.dataset.plan.HasIDs || w.numbersRows {
+		last := w.lastIDs(index)
+		idsOf = func(s segment) segmentIDs { return w.dataset.kept.idsOf(mapping.Source, s).after(last) }
 	}
+	var appendCells func(dst, cells []byte) []byte
+	if mapping.Rewrites != nil {
+		appendCells = func(dst, cells []byte) []byte { return w.appendRewritten(dst, cells, index) }
+	}
+	if idsOf == nil && appendCells == nil || len(b.buffers.loaded) == 0 {
+		return b.buffers.loaded
+	}
+	return b.rewrite(idsOf, appendCells)
+}
+
+// rewrite returns the loaded rows with ids, unless idsOf is nil, and with the cells
+// that appendCells makes of their own, unless that is nil.
+func (b batch) rewrite(idsOf func(segment) segmentIDs, appendCells func(dst, cells []byte) []byte) []byte {
+	rows := b.buffers.loaded
 	out := b.buffers.rewritten[:0]
 	next := 0
 	for _, s := range b.segments {
-		ids := w.idsOf(index, s)
+		var ids segmentIDs
+		if idsOf != nil {
+			ids = idsOf(s)
+		}
 		for range s.rows {
 			start, end := row.Next(rows, next)
 			next = end
@@ -38,7 +55,7 @@ func (w *writing) rewrite(index int, b batch) []byte {
 
 			rowStart := len(out)
 			out = row.Begin(out)
-			if hasIDs {
+			if idsOf != nil {
 				out = appendID(out, profile.SlotID, ids.next)
 				ids.next++
 			}
@@ -46,8 +63,8 @@ func (w *writing) rewrite(index int, b batch) []byte {
 				out = ids.appendLinks(out, cells)
 				cells = cells[shred.Links:]
 			}
-			if changesCells {
-				out = w.appendRewritten(out, cells, index)
+			if appendCells != nil {
+				out = appendCells(out, cells)
 			} else {
 				out = append(out, cells...)
 			}
@@ -71,32 +88,51 @@ type segmentIDs struct {
 	firstParent, firstRoot int64
 }
 
-func (w *writing) idsOf(index int, s segment) segmentIDs {
-	mapping := w.layout.Mappings[index]
-	ids := segmentIDs{next: w.firstID(index, s)}
-	ids.hasParent = mapping.Source.HasLinks()
-	ids.hasRoot = mapping.HasRootID()
-	if mapping.Source.Tree {
-		ids.firstParent = w.firstIDOfTask(index, s.order)
+// idsOf numbers the rows of a segment of t as if no earlier run had taken an id.
+func (k *kept) idsOf(t *profile.Table, s segment) segmentIDs {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	ids := segmentIDs{next: s.rowsBefore + 1, hasParent: t.HasLinks(), hasRoot: t.HasRootID()}
+	if t.Tree {
+		ids.firstParent = k.firstIDOfTask(t, s.order)
 	} else if ids.hasParent {
-		ids.firstParent = w.firstIDOfTask(mapping.Parent, s.order)
+		ids.firstParent = k.firstIDOfTask(t.Parent, s.order)
 	}
 	if ids.hasRoot {
-		ids.firstRoot = w.firstIDOfTask(mapping.Root, s.order)
+		ids.firstRoot = k.firstIDOfTask(t.RootTable(), s.order)
 	}
 	return ids
 }
 
-// firstID returns the id of the first row in a segment of a table.
-func (w *writing) firstID(index int, s segment) int64 {
-	return w.layout.Tables[index].LastID + s.rowsBefore + 1
+// firstIDOfTask returns the id of the first row that a task gives a table.
+func (k *kept) firstIDOfTask(t *profile.Table, order uint64) int64 {
+	segments := k.rows[t]
+	first, _ := slices.BinarySearchFunc(segments, order, func(s segment, order uint64) int { return cmp.Compare(s.order, order) })
+	return rowsThrough(segments[:first]) + 1
 }
 
-// firstIDOfTask returns the id of the first row that a task gave a table.
-func (w *writing) firstIDOfTask(index int, order uint64) int64 {
-	segments := w.dataset.kept.rows[w.layout.Mappings[index].Source]
-	first, _ := slices.BinarySearchFunc(segments, order, func(s segment, order uint64) int { return cmp.Compare(s.order, order) })
-	return w.firstID(index, segments[first])
+// lastIDs has the highest id of earlier runs for each of the slots of ids.
+type lastIDs [profile.SlotRootID + 1]int64
+
+func (w *writing) lastIDs(index int) lastIDs {
+	tables, mapping := w.layout.Tables, w.layout.Mappings[index]
+	last := lastIDs{profile.SlotID: tables[index].LastID, profile.SlotParentID: tables[index].LastID}
+	if mapping.Source.Parent == nil {
+		return last
+	}
+	last[profile.SlotRootID] = tables[mapping.Root].LastID
+	if !mapping.Source.Tree {
+		last[profile.SlotParentID] = tables[mapping.Parent].LastID
+	}
+	return last
+}
+
+// after returns ids that follow those of earlier runs.
+func (ids segmentIDs) after(last lastIDs) segmentIDs {
+	ids.next += last[profile.SlotID]
+	ids.firstParent += last[profile.SlotParentID]
+	ids.firstRoot += last[profile.SlotRootID]
+	return ids
 }
 
 // appendLinks appends the ids that a row's links stand for.

@@ -29,7 +29,8 @@ func (d *Dataset) Sift(ctx context.Context, t *profile.Table, sieves []*drift.Si
 			samples:     make([]drift.Sample, len(sieves)),
 		}
 	}
-	return d.eachBatch(ctx, d.kept.rows[t], defaultBatchBytes, newSampler, nil)
+	rows := d.rowsOf(t, func(slot int32) bool { return sieveOfSlot[slot] != noSieve })
+	return d.eachBatch(ctx, rows, defaultBatchBytes, newSampler, nil)
 }
 
 // sampler takes a sample for each sieve from the batches of one goroutine.

@@ -21,10 +21,13 @@ type worker struct {
 	grower cut.Grower
 	// setAside is the worker's own workspace while it uses the oversize one.
 	setAside *workspace
+	hands    hands
 
 	// These belong to the task at hand.
 	ctx   context.Context
 	order uint64
+	// given counts the bytes of its rows.
+	given int
 }
 
 func newWorker(r *Reader) *worker {
@@ -37,6 +40,7 @@ func newWorker(r *Reader) *worker {
 func (w *worker) parse(ctx context.Context, in *source.Input, order uint64, block source.Block) error {
 	w.ctx = ctx
 	w.order = order
+	w.given = 0
 	task := w.newTask(in, block)
 
 	var err error
@@ -90,7 +94,22 @@ func (w *worker) Rows(t *profile.Table, rows []byte, count int) error {
 			return err
 		}
 	}
-	return w.reader.keeper.KeepRows(t, w.order, rows, count)
+	if err := w.reader.keeper.KeepRows(t, w.order, rows, count); err != nil {
+		return err
+	}
+	// Most tasks give their rows at their end. One that gives many must not let them pile up.
+	w.given += len(rows)
+	if w.given <= defaultBatchBytes || w.reader.ordered == nil {
+		return nil
+	}
+	return w.reader.ordered.Work(w.ctx, &w.hands)
+}
+
+// Sighted implements [shred.Output].
+func (w *worker) Sighted(s profile.Sighting) {
+	if w.reader.ordered != nil {
+		w.reader.ordered.KeepSighting(w.order, s)
+	}
 }
 
 // Rejects implements [shred.Output].

@@ -76,22 +76,49 @@ func (w *writing) writeTable(ctx context.Context, sink table.Sink, index int) er
 	if len(w.layout.Tables[index].PartitionBy) > 0 {
 		return w.writePartitions(ctx, sink, index)
 	}
+	if w.dataset.stream.hasBegun() {
+		return w.endStream(ctx)
+	}
 	writer, err := sink.Write(ctx, &w.layout.Tables[index])
 	if err != nil {
 		return err
 	}
-	d := w.dataset
-	mapping := w.layout.Mappings[index]
-	var counts [][]int64
+	size := cmp.Or(sink.Limits().BatchBytes, defaultBatchBytes)
+	return w.fill(ctx, writer, index, w.reuseFor(index), size)
+}
+
+// endStream writes what a stream has left of its table.
+func (w *writing) endStream(ctx context.Context) error {
+	s := w.dataset.stream
+	defer context.AfterFunc(ctx, func() { s.cancel(context.Cause(ctx)) })()
+	rows, counts, err := s.rest(w.layout)
+	if err != nil {
+		return err
+	}
+	w.writtenRows = w.totalRows - countRows(rows.segments)
+	return w.fill(ctx, s.writer, 0, toWrite{rows: rows, counts: counts}, defaultBatchBytes)
+}
+
+// toWrite is what a table's writer has yet to get.
+type toWrite struct {
+	rows tableRows
+	// draftedSlots is the slots of the batches of a draft; see [row.Drafted.FirstSlot].
+	draftedSlots []int32
+	// counts has the values in each slot that no batch will show.
+	counts [][]int64
+}
+
+// fill gives a writer its rows, in batches of about size bytes, and closes it.
+func (w *writing) fill(ctx context.Context, writer table.Writer, index int, left toWrite, size int) error {
+	counts := left.counts
 	newEncoder := func() batchHandler {
-		e := &batchEncoder{writing: w, index: index, encoder: writer.Encoder(), valuesInSlot: w.newCounts(index)}
+		e := &batchEncoder{writing: w, index: index, draftedSlots: left.draftedSlots, encoder: writer.Encoder(), valuesInSlot: w.newCounts(index)}
 		if e.valuesInSlot != nil {
 			counts = append(counts, e.valuesInSlot)
 		}
 		return e
 	}
-	size := cmp.Or(sink.Limits().BatchBytes, defaultBatchBytes)
-	if err := d.eachBatch(ctx, d.kept.rows[mapping.Source], size, newEncoder, w.cancel); err != nil {
+	if err := w.dataset.eachBatch(ctx, left.rows, size, newEncoder, w.cancel); err != nil {
 		// The cause is the first error. Later ones may only say that they were woken.
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -160,9 +187,11 @@ func (w *writing) addCounts(index int, counts [][]int64) {
 type batchEncoder struct {
 	writing *writing
 	// index is that of the table in the layout.
-	index   int
-	encoder table.Encoder
-	batch   table.Batch
+	index int
+	// draftedSlots takes the place of the layout's slots in the batches of a draft.
+	draftedSlots []int32
+	encoder      table.Encoder
+	batch        table.Batch
 	// valuesInSlot counts the cells that are not null. It is nil where no one asks.
 	valuesInSlot []int64
 }
@@ -170,7 +199,12 @@ type batchEncoder struct {
 func (e *batchEncoder) prepare(b batch) error {
 	rows := e.writing.rewrite(e.index, b)
 	slots := e.writing.layout.Mappings[e.index].Slots
-	e.batch = table.Batch(row.NewBatch(b.seq, int(countRows(b.segments)), rows, slots))
+	if b.drafted != nil {
+		slots = e.draftedSlots
+	}
+	packed := row.NewBatch(b.seq, int(countRows(b.segments)), rows, slots)
+	packed.SetDraft(b.drafted, b.lastDrafted)
+	e.batch = table.Batch(packed)
 	for _, s := range b.segments {
 		e.writing.dataset.kept.store.Release(s.Ref)
 	}

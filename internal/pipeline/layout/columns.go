@@ -111,7 +111,7 @@ func ColumnSlots(n *profile.Node) []uint32 {
 }
 
 // gatherColumns makes the columns that the paths and the schema of t ask for.
-func (b *builder) gatherColumns(t *draft) {
+func (b *builder) gatherColumns(t *outline) {
 	spelled := t.spelledColumns()
 	listed := b.listedColumns(t)
 
@@ -147,7 +147,7 @@ func (b *builder) gatherColumns(t *draft) {
 }
 
 // addPath makes n fill c. A column stands where its first path does.
-func (b *builder) addPath(t *draft, c *column, n *profile.Node) {
+func (b *builder) addPath(t *outline, c *column, n *profile.Node) {
 	if len(c.nodes) == 0 {
 		t.columns = append(t.columns, c)
 	}
@@ -178,7 +178,7 @@ func isListed(n *profile.Node) bool {
 
 // listedColumns returns an empty column for each that the schema of t lists.
 // They stand at the indexes of its declarations, with nil for the other ones.
-func (b *builder) listedColumns(t *draft) []*column {
+func (b *builder) listedColumns(t *outline) []*column {
 	columns := make([]*column, len(t.Source.Declared))
 	for i, declared := range t.Source.Declared {
 		if !declared.Listed {
@@ -204,7 +204,7 @@ func declaredColumn(declared *spec.Column) *column {
 
 // leaveOut reports whether c is dropped, for holding only nulls or for not being
 // in the schema. If so, it sees to it that the report tells.
-func (b *builder) leaveOut(t *draft, c *column) bool {
+func (b *builder) leaveOut(t *outline, c *column) bool {
 	if c.declared != nil || c.rank != rankFound {
 		return false // The user has asked for it.
 	}
@@ -228,7 +228,7 @@ func (b *builder) leaveOut(t *draft, c *column) bool {
 
 // orderBySchema puts the schema's columns into its order. Outer keys stay before
 // them, and all else comes after.
-func (t *draft) orderBySchema() {
+func (t *outline) orderBySchema() {
 	position := func(c *column) int {
 		switch {
 		case c.listed != nil:
@@ -243,7 +243,7 @@ func (t *draft) orderBySchema() {
 }
 
 // startNames makes the namespace of the columns of t, with the stored names in it.
-func (b *builder) startNames(t *draft) {
+func (b *builder) startNames(t *outline) {
 	t.names = newNamespace(b.limits.Column, &b.notes, b.prefix(t))
 	if t.stored != nil {
 		t.matcher = newMatcher(b.profile.Plan, t.stored, t.names)
@@ -251,7 +251,7 @@ func (b *builder) startNames(t *draft) {
 }
 
 // nameColumns gives each column its stored name, or else a free one.
-func (b *builder) nameColumns(t *draft) {
+func (b *builder) nameColumns(t *outline) {
 	if t.stored != nil {
 		t.recogniseColumns()
 		b.addUnfilledKeyColumns(t)

@@ -12,7 +12,7 @@ import (
 // one name, and of the type of the key, from run to run.
 
 // rootKeyCopies returns the columns in which a child table repeats its root's key.
-func (b *builder) rootKeyCopies(t *draft) []*column {
+func (b *builder) rootKeyCopies(t *outline) []*column {
 	var copies []*column
 	root := b.tables[t.Root]
 	for i := range b.profile.Plan.Key {
@@ -34,7 +34,7 @@ func copyOfKey(original *column) *column {
 
 // recallKeyWishes gives each stored key column the wanted name that it had when it
 // was made, with any suffix, since the names of its copies are made from that.
-func (t *draft) recallKeyWishes() {
+func (t *outline) recallKeyWishes() {
 	for _, c := range t.columns {
 		if c.keyNumber == 0 || c.stored == nil {
 			continue
@@ -52,8 +52,8 @@ func (t *draft) recallKeyWishes() {
 func (b *builder) addChildrenWithoutRows(l *Layout) error {
 	for i := range b.stored {
 		stored := &b.stored[i]
-		isInRun := slices.ContainsFunc(b.tables, func(t *draft) bool { return t.stored == stored })
-		root := slices.IndexFunc(b.tables, func(t *draft) bool { return t.name == stored.Root })
+		isInRun := slices.ContainsFunc(b.tables, func(t *outline) bool { return t.stored == stored })
+		root := slices.IndexFunc(b.tables, func(t *outline) bool { return t.name == stored.Root })
 		if isInRun || root < 0 {
 			continue
 		}
@@ -83,7 +83,7 @@ func (b *builder) addChildrenWithoutRows(l *Layout) error {
 
 // unfilledCopies returns the copies of the key in a stored child of root, for a run
 // that gives them no values. They must follow the type of the key all the same.
-func (b *builder) unfilledCopies(child *table.Table, root *draft) []Incoming {
+func (b *builder) unfilledCopies(child *table.Table, root *outline) []Incoming {
 	m := newMatcher(b.profile.Plan, child, newNamespace(b.limits.Column, nil, ""))
 	var incoming []Incoming
 	for _, original := range root.columns {

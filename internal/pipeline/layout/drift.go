@@ -74,12 +74,12 @@ func isStoredKey(t *table.Table, c *table.Column, p *plan.Plan) bool {
 }
 
 // isKey reports whether c identifies the rows of a stored table, in this run or in the last.
-func (t *draft) isKey(c *column) bool {
+func (t *outline) isKey(c *column) bool {
 	return c.keyNumber > 0 || t.stored != nil && slices.Contains(t.stored.Key, c.name)
 }
 
 // siftColumns decides where the values go that the stored columns of t cannot all take.
-func (b *builder) siftColumns(t *draft) error {
+func (b *builder) siftColumns(t *outline) error {
 	var texts map[string]*table.Column
 	if t.stored != nil {
 		texts = textColumns(t.stored)
@@ -137,7 +137,7 @@ func isNewest(n *profile.Node) bool { return n.Site.IsNewest }
 
 // unguardedMisfit is the error for a value that makes a bad record, where no guard
 // could know that while it was read. The table may have changed since, for one.
-func (b *builder) unguardedMisfit(t *draft, c *column, spelled string) error {
+func (b *builder) unguardedMisfit(t *outline, c *column, spelled string) error {
 	return fmt.Errorf("table %s: %w", t.name, newGuard(c.stored, b.profile.Plan).Refuse(spelled))
 }
 
@@ -183,7 +183,7 @@ func (b *builder) readingOf(c *column, state profile.State) drift.Reading {
 
 // addTextColumn adds the column that takes the misfits of c. stored is that column
 // if an earlier run has made it.
-func (b *builder) addTextColumn(t *draft, c *column, stored *table.Column) error {
+func (b *builder) addTextColumn(t *outline, c *column, stored *table.Column) error {
 	if t.slotCount() >= row.MaxSlots {
 		return b.profile.TooManyColumns(t.Source)
 	}

@@ -14,7 +14,7 @@ import (
 // the key that the user names.
 
 // addGeneratedColumns puts the generated columns before the others.
-func (b *builder) addGeneratedColumns(t *draft) error {
+func (b *builder) addGeneratedColumns(t *outline) error {
 	hasIDs := b.profile.Plan.HasIDs
 	if t.stored != nil && hasIDs != slices.ContainsFunc(t.stored.Columns, isGeneratedID) {
 		return fmt.Errorf("table %s: rows with an %s and rows without cannot share it; use the list rules of its first run, or another table", t.name, table.ID)
@@ -22,18 +22,24 @@ func (b *builder) addGeneratedColumns(t *draft) error {
 	if t.stored != nil && t.Source.Tree != t.stored.IsTree() {
 		return fmt.Errorf("table %s: the rows of a tree and other rows cannot share it; use the list rules of its first run, or another table", t.name)
 	}
-	var generated []*column
-	if hasIDs {
-		generated = append(generated, generatedColumn(table.ID, table.Int64, profile.SlotID))
-	}
-	if t.Source.HasLinks() {
-		generated = append(generated, t.linkColumns()...)
-	}
+	generated := generatedColumns(b.profile, t.Source)
 	if !t.isRoot() {
 		generated = append(generated, b.rootKeyCopies(t)...)
 	}
 	t.columns = slices.Insert(t.columns, 0, generated...)
 	return nil
+}
+
+// generatedColumns returns those of a table, but for the copies of its root's key.
+func generatedColumns(p *profile.Profile, t *profile.Table) []*column {
+	var generated []*column
+	if p.Plan.HasIDs {
+		generated = append(generated, generatedColumn(table.ID, table.Int64, profile.SlotID))
+	}
+	if t.HasLinks() {
+		generated = append(generated, linkColumns(t)...)
+	}
+	return generated
 }
 
 // isGeneratedID tells unnest's own _id from a member of the records with that name.
@@ -48,24 +54,24 @@ func generatedColumn(name string, kind table.Kind, slot int) *column {
 }
 
 // linkColumns returns the columns that say where a row of a child table or a tree came from.
-func (t *draft) linkColumns() []*column {
+func linkColumns(t *profile.Table) []*column {
 	// The top of a tree has no row above it, and a record stands in no list.
 	parent := generatedColumn(table.ParentID, table.Int64, profile.SlotParentID)
-	parent.mayBeNull = t.Source.Tree
+	parent.mayBeNull = t.Tree
 	links := []*column{parent}
 	if t.HasRootID() {
 		links = append(links, generatedColumn(table.RootID, table.Int64, profile.SlotRootID))
 	}
-	if t.Source.Tree {
+	if t.Tree {
 		links = append(links, generatedColumn(table.Depth, table.Int64, profile.SlotDepth))
 	}
 	// An item of a list has a position, and a member of an object a key.
 	kind := table.Int64
-	if t.Source.Index == table.Key {
+	if t.Index == table.Key {
 		kind = table.String
 	}
-	index := generatedColumn(t.Source.Index, kind, profile.SlotIndex)
-	index.mayBeNull = t.isRoot()
+	index := generatedColumn(t.Index, kind, profile.SlotIndex)
+	index.mayBeNull = t.Parent == nil
 	return append(links, index)
 }
 
@@ -94,7 +100,7 @@ func hasMetadata(t *table.Table, name string) bool {
 
 // keyColumns returns the columns that entry i of the key could mean. A finished
 // root has at most one.
-func (t *draft) keyColumns(i int) []*column {
+func (t *outline) keyColumns(i int) []*column {
 	var found []*column
 	for _, c := range t.columns {
 		if c.keyNumber == i+1 {
@@ -106,7 +112,7 @@ func (t *draft) keyColumns(i int) []*column {
 
 // addUnfilledKeyColumns adds the stored columns of the key that no path of this
 // run fills. They are still the key, and new child tables still copy them.
-func (b *builder) addUnfilledKeyColumns(t *draft) {
+func (b *builder) addUnfilledKeyColumns(t *outline) {
 	for i := range t.stored.Columns {
 		stored := &t.stored.Columns[i]
 		keyNumber := storedKeyNumber(t.stored, stored, b.profile.Plan)
@@ -122,7 +128,7 @@ func (b *builder) addUnfilledKeyColumns(t *draft) {
 }
 
 // keyNames returns the names of the key columns of t. Only a root has any.
-func (b *builder) keyNames(t *draft) ([]string, error) {
+func (b *builder) keyNames(t *outline) ([]string, error) {
 	if !t.isRoot() {
 		return nil, nil
 	}
@@ -147,7 +153,7 @@ func (b *builder) checkKeyExists() error {
 		return nil // Without records there are no columns to find it among.
 	}
 	for i, entry := range b.profile.Plan.Key {
-		hasEntry := func(t *draft) bool { return t.isRoot() && len(t.keyColumns(i)) > 0 }
+		hasEntry := func(t *outline) bool { return t.isRoot() && len(t.keyColumns(i)) > 0 }
 		if !slices.ContainsFunc(b.tables, hasEntry) {
 			return fmt.Errorf("key %s: the root table has no such column", entry)
 		}

@@ -68,9 +68,6 @@ type Mapping struct {
 	Partitioning *Partitioning
 }
 
-// HasRootID reports whether the rows need a column for their root, as their parent may be another row.
-func (m *Mapping) HasRootID() bool { return m.Root != m.Parent || m.Source.Tree && m.Root != noTable }
-
 // builder holds what the steps of one layout share.
 type builder struct {
 	profile *profile.Profile
@@ -83,7 +80,7 @@ type builder struct {
 	// partitionBy is that of the plan, or else that of the stored tables.
 	partitionBy []plan.Partitioner
 
-	tables   []*draft
+	tables   []*outline
 	patterns patterns
 	commas   decimalCommas
 	// notes tell of tables, columns and names. The report has typeNotes after them.
@@ -143,7 +140,7 @@ func New(p *profile.Profile, limits table.Limits, stored []table.Table, sift Sif
 }
 
 // finish names and types the columns of t, and fills in its mapping.
-func (b *builder) finish(t *draft) (table.Table, error) {
+func (b *builder) finish(t *outline) (table.Table, error) {
 	if err := b.addGeneratedColumns(t); err != nil {
 		return table.Table{}, err
 	}
@@ -173,7 +170,7 @@ func (b *builder) finish(t *draft) (table.Table, error) {
 }
 
 // checkSize refuses a table that is too wide or too long, before a row is written.
-func (b *builder) checkSize(t *draft, finished *table.Table) error {
+func (b *builder) checkSize(t *outline, finished *table.Table) error {
 	width := len(finished.Columns)
 	limits := &b.limits
 	switch {

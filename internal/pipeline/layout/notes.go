@@ -63,7 +63,7 @@ func (n *notes) list() []table.Note {
 }
 
 // prefix returns what stands before the name of a column of t in a note.
-func (b *builder) prefix(t *draft) string {
+func (b *builder) prefix(t *outline) string {
 	if len(b.tables) > 1 {
 		return t.name + "."
 	}
@@ -72,7 +72,7 @@ func (b *builder) prefix(t *draft) string {
 
 // noteSharedColumns notes the columns that several paths fill, unless a schema
 // has asked for that.
-func (b *builder) noteSharedColumns(t *draft, finished *table.Table) {
+func (b *builder) noteSharedColumns(t *outline, finished *table.Table) {
 	for _, c := range t.columns {
 		isShared := len(c.nodes) > 1 || c.joinsStored
 		if isShared && c.listed == nil {

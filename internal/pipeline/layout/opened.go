@@ -43,7 +43,7 @@ func openedPaths(t *table.Table, stored []table.Table) map[string]bool {
 }
 
 // openedInVain returns [table.Table.Opened].
-func (t *draft) openedInVain() []string {
+func (t *outline) openedInVain() []string {
 	var paths []string
 	if t.stored != nil {
 		paths = slices.Clone(t.stored.Opened)
@@ -62,7 +62,7 @@ func hasHeldValues(c *table.Column) bool { return !holdsOnlyNulls(c) && !c.Held.
 
 // recallOpened finds the paths of t that any run has opened, and marks them in the
 // profile, so that their null, {} and [] get no column in this run either.
-func (b *builder) recallOpened(t *draft) {
+func (b *builder) recallOpened(t *outline) {
 	if t.stored == nil {
 		return
 	}
@@ -93,18 +93,18 @@ func (b *builder) recallOpened(t *draft) {
 }
 
 // allOpened reports whether there are paths, and any run has opened each of them.
-func (t *draft) allOpened(paths []string) bool {
+func (t *outline) allOpened(paths []string) bool {
 	isClosed := func(path string) bool { return !t.opened[path] }
 	return len(paths) > 0 && !slices.ContainsFunc(paths, isClosed)
 }
 
 // isLeftOver reports whether one run over all the data would not have made a stored column.
-func (t *draft) isLeftOver(stored *table.Column) bool {
+func (t *outline) isLeftOver(stored *table.Column) bool {
 	return !hasHeldValues(stored) && t.allOpened(stored.Paths)
 }
 
 // goingColumns returns the stored columns of t that are dropped.
-func (t *draft) goingColumns() []Incoming {
+func (t *outline) goingColumns() []Incoming {
 	if t.stored == nil {
 		return nil
 	}

@@ -113,7 +113,7 @@ func (b *builder) choosePartitions() error {
 
 // startPartitioners adds the partition columns that t does not get from the data.
 // It comes before the columns are named.
-func (b *builder) startPartitioners(t *draft) {
+func (b *builder) startPartitioners(t *outline) {
 	root := b.rootOf(t)
 	if root.Source.IsOutside() {
 		return // Its rows belong to no record.
@@ -141,7 +141,7 @@ func (b *builder) startPartitioners(t *draft) {
 }
 
 // generate adds to t a column for p that has no cells.
-func (p *partitioner) generate(t *draft, name string, kind table.Kind) {
+func (p *partitioner) generate(t *outline, name string, kind table.Kind) {
 	p.column = &column{
 		claim:     claim{wanted: name, owner: "the partition column", rank: rankGenerated},
 		generated: kind,
@@ -163,7 +163,7 @@ func storedColumn(t *table.Table, name string) *table.Column {
 
 // columnReadBy returns the column of t with a path that an entry names, or nil. Of
 // several it returns the one that would win their name.
-func (t *draft) columnReadBy(by plan.Partitioner) *column {
+func (t *outline) columnReadBy(by plan.Partitioner) *column {
 	var found *column
 	for _, c := range t.columns {
 		isRead := slices.ContainsFunc(c.nodes, func(n *profile.Node) bool { return by.Reads(n.Site) })
@@ -175,7 +175,7 @@ func (t *draft) columnReadBy(by plan.Partitioner) *column {
 }
 
 // dataColumn returns the column of t with that name, unless it is generated. It is nil if there is none.
-func (t *draft) dataColumn(name string) *column {
+func (t *outline) dataColumn(name string) *column {
 	for _, c := range t.columns {
 		if c.name == name && c.generated == 0 {
 			return c
@@ -186,7 +186,7 @@ func (t *draft) dataColumn(name string) *column {
 
 // findPartitionSources finds the columns of a root that its partitions come from. It
 // comes after the columns are named.
-func (b *builder) findPartitionSources(t *draft) error {
+func (b *builder) findPartitionSources(t *outline) error {
 	if !t.isRoot() {
 		return nil
 	}
@@ -219,7 +219,7 @@ func (b *builder) findPartitionSources(t *draft) error {
 }
 
 // keepPlace adds a column of nulls in the place of a partition column that the run lacks.
-func (b *builder) keepPlace(t *draft, p *partitioner) *column {
+func (b *builder) keepPlace(t *outline, p *partitioner) *column {
 	c := &column{claim: claim{wanted: b.profile.Plan.LikelyName(p.Column), owner: "the partition column"}}
 	if t.stored != nil {
 		t.matcher.pair(c, storedColumn(t.stored, p.stored.Name))
@@ -238,7 +238,7 @@ func suitsPartitions(kind table.Kind) bool {
 }
 
 // fitToPartition sees to it that a column of the data gets a type that suits partitions.
-func (b *builder) fitToPartition(t *draft, c *column) error {
+func (b *builder) fitToPartition(t *outline, c *column) error {
 	c.isPartition = true
 	c.chosen = table.Type{}
 	stored := c.storedType()
@@ -263,7 +263,7 @@ func (b *builder) fitToPartition(t *draft, c *column) error {
 }
 
 // partitionColumns returns [table.Table.PartitionBy].
-func (b *builder) partitionColumns(t *draft) []table.PartitionColumn {
+func (b *builder) partitionColumns(t *outline) []table.PartitionColumn {
 	var columns []table.PartitionColumn
 	for _, p := range t.partitioners {
 		c := p.stored
@@ -282,7 +282,7 @@ func (b *builder) partitionColumns(t *draft) []table.PartitionColumn {
 
 // unfilledPartitions returns the partition columns of a stored child of root, for a run
 // that gives it no rows. They must follow the types of the root's all the same.
-func unfilledPartitions(child *table.Table, root *draft) []Incoming {
+func unfilledPartitions(child *table.Table, root *outline) []Incoming {
 	var incoming []Incoming
 	for i, c := range child.PartitionBy {
 		original := root.finished.Columns[root.partitioners[i].column.place]

@@ -36,7 +36,7 @@ type Partitioning struct {
 }
 
 // mapPartitions fills in the partitioning of a root, once its slots are mapped.
-func (b *builder) mapPartitions(t *draft, finished *table.Table) {
+func (b *builder) mapPartitions(t *outline, finished *table.Table) {
 	if !t.isRoot() || len(t.partitioners) == 0 {
 		return
 	}

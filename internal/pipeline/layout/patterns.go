@@ -90,7 +90,7 @@ func (b *builder) noteAmbiguousNames() {
 // noteMissingTables notes the tables of the schema that the data has no rows for.
 func (b *builder) noteMissingTables() {
 	for _, name := range b.profile.Plan.DeclaredTables() {
-		if !slices.ContainsFunc(b.tables, func(t *draft) bool { return t.Source.Schema == name }) {
+		if !slices.ContainsFunc(b.tables, func(t *outline) bool { return t.Source.Schema == name }) {
 			b.notes.add(kindMissingTables, name)
 		}
 	}

@@ -76,7 +76,7 @@ func groupKeyOf(site *plan.Site, givenNames map[string]bool) groupKey {
 
 // spelledColumns returns an empty column for each path that has other spellings.
 // Those that may share one get the same.
-func (t *draft) spelledColumns() map[*profile.Node]*column {
+func (t *outline) spelledColumns() map[*profile.Node]*column {
 	columns := map[*profile.Node]*column{}
 	for _, group := range SpellingGroups(t.Source) {
 		apart := slices.ContainsFunc(group, mustStandApart) || t.storesApart(group)

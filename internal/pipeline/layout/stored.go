@@ -25,7 +25,7 @@ func storedTableAt(stored []table.Table, path string) *table.Table {
 
 // storesApart reports whether a group of spellings has overlapped in an earlier
 // run, which shows in that more than one stored column holds them.
-func (t *draft) storesApart(group []*profile.Node) bool {
+func (t *outline) storesApart(group []*profile.Node) bool {
 	if t.stored == nil {
 		return false
 	}
@@ -37,7 +37,7 @@ func (t *draft) storesApart(group []*profile.Node) bool {
 }
 
 // recogniseColumns pairs the columns of t with the stored ones that they continue.
-func (t *draft) recogniseColumns() {
+func (t *outline) recogniseColumns() {
 	m := t.matcher
 	// The surer signs have their turn first, for all columns.
 	for _, c := range t.columns {
@@ -170,7 +170,7 @@ func (m *matcher) columnOfPath(path string, site *plan.Site, wanted string) *tab
 
 // matchByFoundName pairs new paths of t with a stored column, if one run over all
 // the data would have put them under its name too.
-func (m *matcher) matchByFoundName(c *column, t *draft) {
+func (m *matcher) matchByFoundName(c *column, t *outline) {
 	if c.stored != nil || len(c.paths) == 0 {
 		return
 	}

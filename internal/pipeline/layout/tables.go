@@ -8,14 +8,14 @@ import (
 	"github.com/unnest/unnest/table"
 )
 
-// draft is a table while it is laid out.
-type draft struct {
+// outline is a table while it is laid out.
+type outline struct {
 	*Mapping
 	claim
 	// stored is the table as an earlier run left it, or nil if it is new.
 	stored   *table.Table
 	columns  []*column
-	children []*draft
+	children []*outline
 	// partitioners is empty unless the table is partitioned.
 	partitioners []*partitioner
 	// names are those of its columns.
@@ -39,17 +39,17 @@ const (
 	noColumn = -1
 )
 
-func (t *draft) isRoot() bool { return t.Parent == noTable }
+func (t *outline) isRoot() bool { return t.Parent == noTable }
 
 // rootOf returns the root that t descends from, or t itself.
-func (b *builder) rootOf(t *draft) *draft {
+func (b *builder) rootOf(t *outline) *outline {
 	if t.isRoot() {
 		return t
 	}
 	return b.tables[t.Root]
 }
 
-// listTables makes a draft of each table, with parents before their children.
+// listTables makes an outline of each table, with parents before their children.
 // The tables of the records come before those for what lies outside them.
 func (b *builder) listTables() error {
 	if err := b.listRecordTables(); err != nil {
@@ -92,7 +92,7 @@ func (b *builder) listRecordTables() error {
 // table that n lies in.
 func (b *builder) listTablesFrom(n *profile.Node, parent int) {
 	if n.Site.IsRow() {
-		b.tables = append(b.tables, b.newDraft(n, parent))
+		b.tables = append(b.tables, b.newOutline(n, parent))
 		parent = len(b.tables) - 1
 	}
 	for _, child := range n.Children() {
@@ -100,8 +100,8 @@ func (b *builder) listTablesFrom(n *profile.Node, parent int) {
 	}
 }
 
-func (b *builder) newDraft(rows *profile.Node, parent int) *draft {
-	t := &draft{
+func (b *builder) newOutline(rows *profile.Node, parent int) *outline {
+	t := &outline{
 		Mapping: &Mapping{Source: rows.Table, Parent: parent, Root: parent},
 		claim:   claim{wanted: rows.Table.Name, owner: rows.Table.Path, first: rows.First},
 		stored:  storedTableAt(b.stored, rows.Table.Path),
@@ -124,7 +124,7 @@ func (b *builder) nameTables() {
 		names.reserve(b.stored[i].Name, b.stored[i].Path)
 	}
 
-	level := slices.DeleteFunc(slices.Clone(b.tables), func(t *draft) bool { return !t.isRoot() })
+	level := slices.DeleteFunc(slices.Clone(b.tables), func(t *outline) bool { return !t.isRoot() })
 	for len(level) > 0 {
 		var claims []*claim
 		for _, t := range level {
@@ -138,7 +138,7 @@ func (b *builder) nameTables() {
 		}
 		names.assign(claims)
 
-		var next []*draft
+		var next []*outline
 		for _, parent := range level {
 			for _, child := range parent.children {
 				ownPart := child.wanted[len(parent.Source.Name):]
@@ -151,7 +151,7 @@ func (b *builder) nameTables() {
 }
 
 // head returns t as this run has it, but for its columns.
-func (b *builder) head(t *draft, key []string) table.Table {
+func (b *builder) head(t *outline, key []string) table.Table {
 	head := table.Table{
 		Name:        t.name,
 		Path:        t.Source.Path,
@@ -172,10 +172,10 @@ func (b *builder) head(t *draft, key []string) table.Table {
 	return head
 }
 
-func (t *draft) slotCount() int { return t.Source.Slots + t.textSlots }
+func (t *outline) slotCount() int { return t.Source.Slots + t.textSlots }
 
 // mapSlots leads each slot to its column, once the columns have their places.
-func (t *draft) mapSlots() {
+func (t *outline) mapSlots() {
 	t.Slots = slices.Repeat([]int32{noColumn}, t.slotCount())
 	for _, c := range t.columns {
 		for _, slot := range c.slots {

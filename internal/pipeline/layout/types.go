@@ -27,7 +27,7 @@ const (
 
 // typeColumns returns the finished table, and gives the columns of t their
 // places in it and their rewrites.
-func (b *builder) typeColumns(t *draft, head table.Table) (table.Table, error) {
+func (b *builder) typeColumns(t *outline, head table.Table) (table.Table, error) {
 	incoming := make([]Incoming, len(t.columns))
 	for i, c := range t.columns {
 		if err := b.checkThousands(c.origin()); err != nil {
@@ -66,7 +66,7 @@ func (b *builder) typeColumns(t *draft, head table.Table) (table.Table, error) {
 }
 
 // setRewrite says in the mapping what the cells of c need, in a table of that width.
-func (t *draft) setRewrite(c *column, typed *table.Column, width int) {
+func (t *outline) setRewrite(c *column, typed *table.Column, width int) {
 	rewrite := c.rewriteFor(typed)
 	if rewrite == AsItIs {
 		return
@@ -102,7 +102,7 @@ func (c *column) state() profile.State {
 
 // incoming returns what this run brings to c, which is a column of root or of a
 // table below it.
-func (b *builder) incoming(c *column, root *draft) Incoming {
+func (b *builder) incoming(c *column, root *outline) Incoming {
 	in := Incoming{Name: c.name, Paths: c.paths, Chosen: c.chosen, BecomesString: c.becomesString}
 	if c.copyOf != nil {
 		in.Original = &root.finished.Columns[c.copyOf.place]

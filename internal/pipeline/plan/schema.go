@@ -105,6 +105,15 @@ func (p *Plan) compileSchema() error {
 	return nil
 }
 
+// HasFixedColumns reports whether a run makes one table, to which no record can add a
+// column that the first row lacks. The schema must leave all other paths out for that.
+// A type may declare one of them, and zipped objects bring a column for their keys.
+func (p *Plan) HasFixedColumns() bool {
+	isZip := func(r spec.Rule) bool { return r.As == spec.Zip }
+	mayGainColumns := p.schema.conform == spec.ConformExtend || len(p.spec.Types) > 0 || slices.ContainsFunc(p.spec.Paths, isZip)
+	return !mayGainColumns && !p.ManyTables() && !p.HasIDs
+}
+
 // conformMode returns the spec's conform, with auto resolved.
 func conformMode(s *spec.Spec) (spec.Conform, error) {
 	mode := cmp.Or(s.Conform, spec.ConformAuto)

@@ -48,7 +48,7 @@ func limitErrorf(format string, args ...any) error { return &LimitError{fmt.Erro
 // maxSlots limits the slots of a table. They are given out before a record
 // commits, so this is what stops one record with a million keys.
 func (p *Profile) maxSlots() int {
-	return min(p.reservedSlots()+columnSlack*p.MaxColumns+spareSlots, row.MaxSlots)
+	return min(p.ReservedSlots()+columnSlack*p.MaxColumns+spareSlots, row.MaxSlots)
 }
 
 // weightOf returns how many nodes a path counts as. A long or deep one takes

@@ -32,6 +32,14 @@ type Node struct {
 	children map[plan.Step]*Node
 }
 
+// Sighting is what one builder has seen of a path, and the slots that it keeps the cells under.
+// Unlike the node, it does not change while other builders go on.
+type Sighting struct {
+	Node *Node
+	State
+	Slot, EmptySlot uint32
+}
+
 // Order is a place in the input.
 type Order struct {
 	// Chunk has the input's number in its high half and the chunk's in its low.

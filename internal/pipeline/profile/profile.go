@@ -114,7 +114,7 @@ func (p *Profile) Child(parent *Node, step plan.Step) (*Node, error) {
 	p.Weight += weightOf(site)
 	if site.IsRow() {
 		p.tablesMade++
-		n.Table = &Table{Table: site.Table, Node: n, Parent: holder.Table, Slots: p.reservedSlots()}
+		n.Table = &Table{Table: site.Table, Node: n, Parent: holder.Table, Slots: p.ReservedSlots()}
 		if parent == nil {
 			n.Table.Summaries = &Table{SummariesOf: n.Table}
 		}

@@ -37,7 +37,19 @@ type Table struct {
 	declaredSlots []uint32
 }
 
-func (p *Profile) reservedSlots() int { return SlotKeys + len(p.Plan.Key) }
+// HasRootID reports whether the rows need a column for their root, as their parent may be another row.
+func (t *Table) HasRootID() bool { return t.Parent != nil && (t.Parent.Parent != nil || t.Tree) }
+
+// RootTable returns the table that t descends from, or t itself.
+func (t *Table) RootTable() *Table {
+	for t.Parent != nil {
+		t = t.Parent
+	}
+	return t
+}
+
+// ReservedSlots returns the number of slots that each table has for generated columns.
+func (p *Profile) ReservedSlots() int { return SlotKeys + len(p.Plan.Key) }
 
 // Slot returns the slot for the values of n, and gives one out if it has none.
 //

@@ -11,11 +11,12 @@
 // The bytes lie on shelves, each of which is a block of memory or a file. A
 // goroutine has a shelf to itself while it copies to it, so goroutines do not
 // wait for each other. A file is closed once all its bytes have been released,
-// so disk space comes free while the output grows.
+// so disk space comes free while the output grows. A block is then used again.
 package rowstore
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/unnest/unnest/internal/plumbing/hugepage"
@@ -26,6 +27,7 @@ import (
 const (
 	smallestBlock = 4 << 10
 	largestBlock  = 8 << 20
+	briefBlock    = 2 << 20
 	smallestFile  = 16 << 20
 	// filesPerDoubling is how many files each goroutine fills while the total doubles.
 	filesPerDoubling = 8
@@ -45,21 +47,29 @@ func (r Ref) Cut(size uint32) (first, rest Ref) {
 	return first, rest
 }
 
-// Store is safe for concurrent use, but every Put must come before the first Release.
-// [Store.Recycle] starts that anew.
+// Store is safe for concurrent use.
 type Store struct {
 	mu  sync.Mutex
 	dir string
 	// budget is the memory that is left for new blocks.
 	budget int64
-	// total counts the bytes that have been put.
+	// total counts the bytes that have been put and not released.
 	total   int64
 	shelves []*shelf
-	// idle lists the shelves that may have room and that no one is writing to.
-	idle []*shelf
+	// idle lists the shelves that may have room and that no one is writing to, for each stay.
+	idle [2][]*shelf
 	// writers counts the calls of Put that are under way.
 	writers int64
 }
+
+// stay is how long bytes are kept. Those of different stays do not share a shelf, since
+// one piece that stays for long would keep it from being used again.
+type stay int
+
+const (
+	long stay = iota
+	brief
+)
 
 // shelf is a block of memory or a file.
 type shelf struct {
@@ -70,8 +80,11 @@ type shelf struct {
 	capacity int64
 	// used counts the bytes that were written, and live those not yet released.
 	used, live int64
-	// reusable is set where the shelf takes new bytes once its old ones are released.
+	stay       stay
+	// reusable is set where a file takes new bytes once its old ones are released.
 	reusable bool
+	// isBusy is set while someone writes to the shelf, and isIdle while it is listed so.
+	isBusy, isIdle bool
 }
 
 // Reset empties the store, and sets its budget and the folder for its files.
@@ -83,23 +96,31 @@ func (s *Store) Reset(budget int64, dir string) {
 	s.dir = dir
 	s.total = 0
 	if len(s.shelves) == 0 || len(s.shelves[0].memory) != smallestBlock {
-		s.shelves, s.idle = nil, nil
+		s.shelves, s.idle = nil, [2][]*shelf{}
 		return
 	}
 	// The first block stays, which spares the next small run an allocation.
 	first := s.shelves[0]
-	first.used, first.live = 0, 0
-	first.reusable = false
+	*first = shelf{memory: first.memory, capacity: first.capacity, isIdle: true}
+	idle := s.idle[long]
 	clear(s.shelves)
-	clear(s.idle[:cap(s.idle)])
+	clear(idle[:cap(idle)])
 	s.shelves = append(s.shelves[:0], first)
-	s.idle = append(s.idle[:0], first)
+	s.idle = [2][]*shelf{long: append(idle[:0], first)}
 }
 
 // Put stores a copy of data.
-func (s *Store) Put(data []byte) (Ref, error) {
+func (s *Store) Put(data []byte) (Ref, error) { return s.put(data, long) }
+
+// PutBriefly is [Store.Put] for bytes that will soon be released.
+func (s *Store) PutBriefly(data []byte) (Ref, error) { return s.put(data, brief) }
+
+func (s *Store) put(data []byte, stay stay) (Ref, error) {
 	size := int64(len(data))
-	shelf, err := s.take(size)
+	if size == 0 {
+		return Ref{}, nil
+	}
+	shelf, err := s.take(size, stay)
 	if err != nil {
 		return Ref{}, err
 	}
@@ -109,21 +130,23 @@ func (s *Store) Put(data []byte) (Ref, error) {
 }
 
 // take returns a shelf with room for size bytes, for the caller alone.
-func (s *Store) take(size int64) (*shelf, error) {
+func (s *Store) take(size int64, stay stay) (*shelf, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.total += size
 	s.writers++
-	// A shelf that lacks the room counts as full, and does not become idle again.
-	for len(s.idle) > 0 {
-		last := len(s.idle) - 1
-		shelf := s.idle[last]
-		s.idle = s.idle[:last]
+	// A shelf that lacks the room counts as full, and becomes idle again only when it is empty.
+	for len(s.idle[stay]) > 0 {
+		last := len(s.idle[stay]) - 1
+		shelf := s.idle[stay][last]
+		s.idle[stay] = s.idle[stay][:last]
+		shelf.isIdle = false
 		if shelf.capacity-shelf.used >= size {
+			shelf.isBusy = true
 			return shelf, nil
 		}
 	}
-	return s.addShelf(size)
+	return s.addShelf(size, stay)
 }
 
 // giveBack makes a shelf idle again after size bytes were written to it.
@@ -132,15 +155,26 @@ func (s *Store) giveBack(shelf *shelf, size int64) {
 	defer s.mu.Unlock()
 	shelf.used += size
 	shelf.live += size
-	s.idle = append(s.idle, shelf)
+	shelf.isBusy = false
+	s.makeIdle(shelf)
 	s.writers--
 }
 
+func (s *Store) makeIdle(shelf *shelf) {
+	if !shelf.isIdle {
+		shelf.isIdle = true
+		s.idle[shelf.stay] = append(s.idle[shelf.stay], shelf)
+	}
+}
+
 // addShelf makes a shelf for at least size bytes, in memory if the budget allows.
-func (s *Store) addShelf(size int64) (*shelf, error) {
-	added := &shelf{index: int32(len(s.shelves))}
+func (s *Store) addShelf(size int64, stay stay) (*shelf, error) {
+	added := &shelf{index: int32(len(s.shelves)), stay: stay, reusable: stay == brief, isBusy: true}
 	storedBefore := s.total - size
 	blockSize := max(size, smallestBlock, min(2*storedBefore, largestBlock))
+	if stay == brief {
+		blockSize = max(size, min(briefBlock, s.budget/4))
+	}
 	if blockSize <= min(s.budget, largestBlock) {
 		added.capacity = blockSize
 		added.memory = hugepage.Bytes(int(blockSize))
@@ -158,17 +192,22 @@ func (s *Store) addShelf(size int64) (*shelf, error) {
 	return added, nil
 }
 
-// Recycle lets new bytes be put while those that are stored now are released, and
-// gives them their room. Writing over a file also costs much less than growing one.
+// Recycle gives new bytes the room of those that are stored now, as those are released.
+// Writing over a file costs much less than growing one.
 func (s *Store) Recycle() {
-	s.idle = nil
+	s.idle = [2][]*shelf{}
 	for _, shelf := range s.shelves {
+		shelf.stay = long
 		shelf.reusable = true
+		shelf.isIdle = false
 	}
 }
 
 // Read copies the bytes at ref to dst, which must have their size.
 func (s *Store) Read(dst []byte, ref Ref) error {
+	if ref.Size == 0 {
+		return nil
+	}
 	s.mu.Lock()
 	shelf := s.shelves[ref.shelf]
 	s.mu.Unlock()
@@ -177,20 +216,32 @@ func (s *Store) Read(dst []byte, ref Ref) error {
 
 // Release says that the bytes at ref will not be read again.
 func (s *Store) Release(ref Ref) {
+	if ref.Size == 0 {
+		return
+	}
+	if unused := s.release(ref); unused != nil {
+		unused.close()
+	}
+}
+
+// release returns the shelf if that is a file which is no longer needed.
+func (s *Store) release(ref Ref) (unused *shelf) {
 	s.mu.Lock()
-	shelf := s.shelves[ref.shelf]
-	shelf.live -= int64(ref.Size)
-	unused := shelf.live == 0
-	reused := unused && shelf.reusable
-	if reused {
-		shelf.reusable = false
-		shelf.used = 0
-		s.idle = append(s.idle, shelf)
+	defer s.mu.Unlock()
+	released := s.shelves[ref.shelf]
+	released.live -= int64(ref.Size)
+	s.total -= int64(ref.Size)
+	if released.live > 0 || released.isBusy {
+		return nil
 	}
-	s.mu.Unlock()
-	if unused && !reused {
-		shelf.close()
+	if released.file != nil && !released.reusable {
+		s.idle[released.stay] = slices.DeleteFunc(s.idle[released.stay], func(other *shelf) bool { return other == released })
+		return released
 	}
+	released.reusable = released.stay == brief
+	released.used = 0
+	s.makeIdle(released)
+	return nil
 }
 
 func (s *shelf) write(data []byte, offset int64) error {

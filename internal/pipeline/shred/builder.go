@@ -15,6 +15,8 @@ import (
 type Output interface {
 	// Rows takes the next rows of a table. Those of a child table or a tree each start with [Links].
 	Rows(t *profile.Table, data []byte, rows int) error
+	// Sighted tells what a path has held, before the first rows that show it.
+	Sighted(s profile.Sighting)
 	// Rejects takes the next lines of the rejects file.
 	Rejects(lines []byte, count int) error
 }

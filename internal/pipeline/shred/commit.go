@@ -15,7 +15,7 @@ func (b *Builder) commit(start int) error {
 		b.parser.nodes.root.table.rows++
 	}
 	if len(out.journal.changes) > 0 {
-		if err := out.journal.publish(b.profile, b.task.Order); err != nil {
+		if err := out.journal.publish(b.profile, &b.task); err != nil {
 			return err
 		}
 	}

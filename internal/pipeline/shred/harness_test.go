@@ -32,6 +32,8 @@ func (f *fixture) Rows(t *profile.Table, data []byte, _ int) error {
 	return nil
 }
 
+func (*fixture) Sighted(profile.Sighting) {}
+
 func (f *fixture) Rejects(lines []byte, _ int) error {
 	f.rejects += string(lines)
 	return nil

@@ -3,6 +3,7 @@ package shred
 import (
 	"slices"
 
+	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 )
 
@@ -46,8 +47,21 @@ func (j *journal) undo(keep int) {
 	j.changes = j.changes[:keep]
 }
 
-// publish tells the profile of the changes, which were made in that chunk of the input.
-func (j *journal) publish(p *profile.Profile, chunk uint64) error {
+// publish tells the profile and the task's output of the changes.
+func (j *journal) publish(p *profile.Profile, task *Task) error {
+	if err := j.tellProfile(p, task.Order); err != nil {
+		return err
+	}
+	for _, c := range j.changes {
+		n := c.node
+		task.Output.Sighted(profile.Sighting{Node: n.shared, State: n.state, Slot: n.slotBits >> row.SlotShift, EmptySlot: n.emptySlotBits >> row.SlotShift})
+	}
+	j.changes = j.changes[:0]
+	return nil
+}
+
+// tellProfile enters the changes, which were made in that chunk of the input.
+func (j *journal) tellProfile(p *profile.Profile, chunk uint64) error {
 	p.Lock()
 	defer p.Unlock()
 	for _, c := range j.changes {
@@ -56,7 +70,6 @@ func (j *journal) publish(p *profile.Profile, chunk uint64) error {
 			return err
 		}
 	}
-	j.changes = j.changes[:0]
 	return nil
 }
 

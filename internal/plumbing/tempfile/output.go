@@ -84,7 +84,7 @@ func (o *Output) openUnseen(nameless opener, perm fs.FileMode) error {
 		return nil
 	}
 	temp := hiddenName(dir)
-	file, err = os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	file, err = os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}

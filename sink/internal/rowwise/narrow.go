@@ -41,14 +41,8 @@ type narrowEncoder struct {
 }
 
 func (e *narrowEncoder) Encode(b *table.Batch) error {
-	wide := (*row.Batch)(b)
-	e.slots = e.slots[:0]
-	for _, column := range wide.Slots() {
-		if column >= 0 {
-			column = e.places[column]
-		}
-		e.slots = append(e.slots, column)
-	}
-	e.batch = table.Batch(row.NewBatch(b.Seq, b.Rows, wide.Data(), e.slots))
+	narrow := (*row.Batch)(b).Moved(e.places, e.slots)
+	e.slots = narrow.Slots()
+	e.batch = table.Batch(narrow)
 	return e.Encoder.Encode(&e.batch)
 }

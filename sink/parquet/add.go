@@ -16,14 +16,9 @@ const (
 	firstStripeStep
 )
 
-// encoder is the [table.Encoder] of one goroutine.
-type encoder struct {
-	writer  *writer
-	builder *pageBuilder
-	vectors *vector.Set
-	// input is the size of the batch that was last encoded.
-	input int
-}
+// backlogPace is how many times its own size a batch writes of the finished row groups,
+// so that two are never held whole.
+const backlogPace = 4
 
 // placement is what a column needs to know about the batch that it takes values from.
 type placement struct {
@@ -37,32 +32,24 @@ type placement struct {
 	smallRows int
 }
 
-func (e *encoder) Encode(b *table.Batch) error {
-	w := e.writer
-	if err := e.vectors.Load(b); err != nil {
-		return err
-	}
-	e.input = len((*row.Batch)(b).Data())
-
-	if err := w.turns.wait(admitStep, b.Seq); err != nil {
-		return err
-	}
-	place, reviewIsDue := w.admit(b)
+// add adds the vectors of a batch that has waited at admitStep.
+func (w *groups) add(builder *pageBuilder, b *table.Batch, vectors *vector.Set) error {
+	place, reviewIsDue := w.admit((*row.Batch)(b))
 	// A review needs the columns to itself, so it keeps later batches waiting.
 	if !reviewIsDue {
 		w.turns.pass(admitStep)
 	}
-	if err := e.addToColumns(b, place); err != nil {
+	if err := w.addToColumns(builder, b, vectors, place); err != nil {
 		return err
 	}
-	if err := e.builder.buildQueued(); err != nil {
+	if err := builder.buildQueued(); err != nil {
 		return err
 	}
 	if reviewIsDue {
 		if err := w.turns.wait(doneStep, b.Seq); err != nil {
 			return err
 		}
-		if err := w.review(e.builder); err != nil {
+		if err := w.review(builder); err != nil {
 			return err
 		}
 		w.turns.pass(admitStep)
@@ -71,9 +58,8 @@ func (e *encoder) Encode(b *table.Batch) error {
 	return nil
 }
 
-// addToColumns adds the loaded batch to each stripe of columns when its turn comes.
-func (e *encoder) addToColumns(b *table.Batch, place placement) error {
-	w := e.writer
+// addToColumns adds a batch to each stripe of columns when its turn comes.
+func (w *groups) addToColumns(builder *pageBuilder, b *table.Batch, vectors *vector.Set, place placement) error {
 	for stripe := range w.stripes {
 		if err := w.turns.wait(firstStripeStep+stripe, b.Seq); err != nil {
 			return err
@@ -81,19 +67,12 @@ func (e *encoder) addToColumns(b *table.Batch, place placement) error {
 		first := stripe * len(w.columns) / w.stripes
 		end := (stripe + 1) * len(w.columns) / w.stripes
 		for i := first; i < end; i++ {
-			v := e.vectors.Vector(b, i)
+			v := vectors.Vector(b, i)
 			if len(v.Values) > 0 {
-				w.columns[i].add(e.builder, v, place)
+				w.columns[i].add(builder, v, place)
 			}
 		}
 		w.turns.pass(firstStripeStep + stripe)
 	}
 	return nil
-}
-
-// Flush writes a part of the finished row groups. It writes several times what
-// its batch added to the open one, so that two are never held whole.
-func (e *encoder) Flush() error {
-	const pace = 4
-	return e.writer.writeBacklog(pace * e.input)
 }
