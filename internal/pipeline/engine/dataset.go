@@ -107,6 +107,7 @@ func (d *Dataset) reset() {
 	d.closeFollower()
 	d.failed = false
 	d.kept.turn = 0
+	d.kept.hasFailed = false
 	d.kept.early = nil
 	d.kept.due = nil
 	d.groups = nil

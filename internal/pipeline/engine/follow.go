@@ -53,8 +53,8 @@ func encoderOf[E any](h *hands, t *profile.Table, create func() E) E {
 // left to one worker while the others have ended.
 const jobsPerTurn = 2
 
-// Work does a few of the jobs that are due.
-func (k *kept) Work(ctx context.Context, h *hands) error { return k.work(ctx, h, jobsPerTurn) }
+// help does a few of the jobs that are due.
+func (k *kept) help(ctx context.Context, h *hands) error { return k.work(ctx, h, jobsPerTurn) }
 
 func (k *kept) work(ctx context.Context, h *hands, most int) error {
 	for ; most > 0 && k.follower != nil; most-- {

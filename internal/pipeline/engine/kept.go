@@ -25,6 +25,9 @@ type kept struct {
 	rejects []segment
 	// turn is the order of the first task that has not ended.
 	turn uint64
+	// turned is signalled when that changes, and when hasFailed is set.
+	turned    sync.Cond
+	hasFailed bool
 	// early has what later tasks have given so far.
 	early map[uint64]*earlyTask
 	// due has the follower's jobs that no goroutine has taken yet.
@@ -77,7 +80,7 @@ func (k *kept) isFollowed(t *profile.Table) bool {
 	return k.follower.follows(t)
 }
 
-func (k *kept) KeepSighting(order uint64, s profile.Sighting) {
+func (k *kept) keepSighting(order uint64, s profile.Sighting) {
 	if k.follower != nil {
 		k.arrive(order, arrival{sighting: s})
 	}
@@ -119,13 +122,15 @@ func (k *kept) admit(a arrival) {
 	}
 }
 
-func (k *kept) EndTask(order, next uint64) {
+// endTask passes the turn on to the task with the order next, once this one has had it.
+func (k *kept) endTask(order, next uint64) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if order != k.turn {
 		k.earlyTask(order).next = next
 		return
 	}
+	defer k.turned.Broadcast()
 	for next != 0 {
 		k.turn = next
 		task := k.early[next]
@@ -138,6 +143,28 @@ func (k *kept) EndTask(order, next uint64) {
 		}
 		next = task.next
 	}
+}
+
+// keepPace waits while a task that has ended is more than so many ahead of the turn in the
+// same input. A worker that is held up would otherwise have the rows of all others pile up.
+func (k *kept) keepPace(order uint64, lead int) {
+	if k.follower == nil {
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.turned.L = &k.mu
+	for !k.hasFailed && k.turn>>inputShift == order>>inputShift && k.turn+uint64(lead) < order {
+		k.turned.Wait()
+	}
+}
+
+// fail says that some task will never end.
+func (k *kept) fail() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.hasFailed = true
+	k.turned.Broadcast()
 }
 
 func (k *kept) KeepRejects(order uint64, lines []byte) error {

@@ -145,6 +145,9 @@ func (r *Reader) work(ctx context.Context, w *worker) {
 			err = r.endTask(ctx, w, order, isLast)
 		}
 		if err != nil {
+			if r.ordered != nil {
+				r.ordered.fail()
+			}
 			err = withInputName(in.Name, err)
 			if liesWithInput && r.maySetAside(ctx, in.Input, err) {
 				r.inputs.setAside(in, order, err)
@@ -167,8 +170,9 @@ func (r *Reader) endTask(ctx context.Context, w *worker, order uint64, isLast bo
 	if isLast {
 		next = (order>>inputShift + 1) << inputShift
 	}
-	r.ordered.EndTask(order, next)
-	return r.ordered.Work(ctx, &w.hands)
+	r.ordered.endTask(order, next)
+	r.ordered.keepPace(order, 2*r.options.Threads)
+	return r.ordered.help(ctx, &w.hands)
 }
 
 // cutTask takes the next task from an input. That is a block or, if the block

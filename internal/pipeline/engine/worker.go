@@ -102,13 +102,13 @@ func (w *worker) Rows(t *profile.Table, rows []byte, count int) error {
 	if w.given <= defaultBatchBytes || w.reader.ordered == nil {
 		return nil
 	}
-	return w.reader.ordered.Work(w.ctx, &w.hands)
+	return w.reader.ordered.help(w.ctx, &w.hands)
 }
 
 // Sighted implements [shred.Output].
 func (w *worker) Sighted(s profile.Sighting) {
 	if w.reader.ordered != nil {
-		w.reader.ordered.KeepSighting(w.order, s)
+		w.reader.ordered.keepSighting(w.order, s)
 	}
 }
 
