@@ -28,6 +28,10 @@ type node struct {
 	dropped bool
 	// known is set while the journal lists the node.
 	known bool
+	// isSeen is set once the path has had anything, and isOpen once it has had an object that was opened.
+	isSeen, isOpen bool
+	// rest counts down while the member is left out of usual runs.
+	rest uint8
 	// first is the member that this object started with last time.
 	first *node
 
@@ -80,6 +84,8 @@ func (n *node) setState(s profile.State) {
 	n.passes = s.Classes
 	n.digits = s.Digits
 	n.scale = s.Scale
+	n.isSeen = s.Flags != 0
+	n.isOpen = s.Flags&profile.Opened != 0 && n.site != nil && n.site.OpenObject
 	if n.site != nil && n.site.Declared != nil {
 		n.passes &= n.site.Declared.Passes
 	}

@@ -27,7 +27,9 @@ func (p *parser) object(n *node, start int) int {
 	for {
 		pos++ // Pass over the brace or the comma.
 		member := *prediction
-		if key := &member.predicted; key.startsAt(in, pos) && (key.size <= shortKey || key.endsAt(in, pos)) {
+		key := &member.predicted
+		isPredicted := key.startsAt(in, pos) && (key.size <= shortKey || key.endsAt(in, pos))
+		if isPredicted {
 			pos += key.size
 		} else {
 			if pos == start+1 && in.At(in.Space(pos)) == '}' {
@@ -43,6 +45,7 @@ func (p *parser) object(n *node, start int) int {
 		prediction = &member.next
 
 		if member.stamp == serial {
+			isPredicted = false
 			member = p.nodes.repeat(n, member, serial)
 			if member == nil {
 				return scan.Refused
@@ -50,10 +53,17 @@ func (p *parser) object(n *node, start int) int {
 		}
 		member.stamp = serial
 
-		// This is p.value, which is too large for the compiler to inline.
-		if member.ruled {
+		var last *node
+		if isPredicted {
+			last, pos = p.usualRun(member, pos, serial)
+		}
+		// The last two cases are p.value, which is too large for the compiler to inline.
+		switch {
+		case last != nil:
+			prediction = &last.next
+		case member.ruled:
 			pos = p.ruledValue(member, pos)
-		} else {
+		default:
 			pos = p.plainValue(member, pos)
 		}
 		if pos == scan.Refused {
@@ -257,7 +267,7 @@ func (p *parser) otherValue(n *node, pos int) int {
 		cells.unchecked.Copy16(cells.end+row.Head, in, pos)
 		cells.end += row.Head + end - pos
 		return end
-	case c == 'n' && n.state.Flags != 0 && !p.plan.Unfilled:
+	case c == 'n' && n.isSeen && !p.keepsNulls:
 		return in.Literal(pos)
 	}
 	return p.rareValue(n, pos)

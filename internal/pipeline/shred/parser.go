@@ -20,6 +20,9 @@ type parser struct {
 	// serial counts the objects and lists that were ever opened. A member whose
 	// stamp is the serial of the open object has been in it before.
 	serial uint64
+	// shortestText is 1 where an empty text stands for null, and keepsNulls is set where a null has a cell.
+	shortestText int
+	keepsNulls   bool
 
 	plan  *plan.Plan
 	nodes nodeTree
@@ -39,6 +42,10 @@ type parser struct {
 
 func (p *parser) init(shared *profile.Profile, mayAddPath func() bool) {
 	p.plan = shared.Plan
+	p.keepsNulls = p.plan.Unfilled
+	if p.plan.NullEmptyTexts {
+		p.shortestText = 1
+	}
 	p.unwrapper.Kind = shared.Plan.Unwrap
 	p.matched = make([]bool, len(shared.Matched))
 	p.out.plan = shared.Plan

@@ -1,0 +1,31 @@
+package shred
+
+import "github.com/unnest/unnest/internal/data/scan"
+
+// Most members are usual: the key is the predicted one, no rule applies, and the value is
+// a plain text, a short number, a boolean, a null or an object of such members, which tells
+// nothing new of its path. On amd64 a loop in assembly takes runs of them, in half the
+// instructions. It never refuses anything. It stops, and parse.go goes on from there.
+
+const (
+	// usualDepth is the most objects that the loop opens inside each other.
+	usualDepth = 8
+	// restAfterMiss is how often a member is left to parse.go once the loop has stopped at it.
+	restAfterMiss = 16
+)
+
+// usualRun parses the value of a member, which starts at pos, and the members after it in
+// the object with that serial, for as long as they are usual. It returns the last of them
+// and the end of its value, or nil and pos if the first is not usual.
+func (p *parser) usualRun(member *node, pos int, serial uint64) (last *node, end int) {
+	if !hasUsualLoop || member.ruled || p.in.depth > scan.MaxDepth-usualDepth {
+		return nil, pos
+	}
+	if member.rest > 0 {
+		member.rest--
+		return nil, pos
+	}
+	// A member's cell is never larger than its text, so this is room for all.
+	p.out.cells.reserve(pos)
+	return usualLoop(p, member, pos, serial)
+}

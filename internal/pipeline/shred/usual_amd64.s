@@ -1,0 +1,294 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// This loop does what object and plainValue in parse.go do, for usual members alone.
+// It relies on the zero byte behind the text, and on the spare capacity of both buffers.
+//
+//	SI, DI    the next byte of the text, and the place of the next cell
+//	DX        the member at hand
+//	R8        the serial of the object that it is in
+//	R9        the bytes of the frame that are in use. Each object that the loop has opened
+//	          has 16 there: its own member, and the serial of the object around it.
+//	R10, R11  SI and DI after the last whole member of the caller's object
+//	R12       that member
+//	R14       the parser
+//
+// Nothing counts but the whole members of the caller's object. So the loop can stop
+// anywhere, and has nothing to undo.
+
+// SPLAT fills a register with one byte. It uses AX.
+#define SPLAT(value, x, y) \
+	MOVL $value, AX; VMOVD AX, x; VPBROADCASTB x, y
+
+#define QUOTES      Y8
+#define BACKSLASHES Y9
+#define CONTROLS    Y10
+#define ZEROS       X11
+#define NINES       X12
+#define POINTS      X13
+
+// func usualLoop(p *parser, member *node, pos int, serial uint64) (last *node, end int)
+TEXT ·usualLoop(SB), NOSPLIT, $128-48
+	SPLAT(0x22, X8, QUOTES)
+	SPLAT(0x5c, X9, BACKSLASHES)
+	SPLAT(0x1f, X10, CONTROLS)
+	SPLAT(0x30, X11, ZEROS)
+	SPLAT(9, X12, NINES)
+	SPLAT(0x2e, X13, POINTS)
+	MOVQ p+0(FP), R14
+	MOVQ member+8(FP), DX
+	MOVQ pos+16(FP), SI
+	MOVQ serial+24(FP), R8
+	ADDQ const_textAt(R14), SI
+	MOVQ (const_cellsAt+cellWriter_unchecked)(R14), DI
+	ADDQ (const_cellsAt+cellWriter_end)(R14), DI
+	XORL R9, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	XORL R12, R12
+
+value:
+	MOVBLZX (SI), BX
+	CMPL    BX, $0x22 // a quote
+	JEQ     text
+	CMPL    BX, $0x39 // a nine
+	JA      other
+
+	// A number. R13 is 1 if it has a sign, and CX becomes its length.
+	VMOVDQU   (SI), X0
+	VMOVDQU   X0, const_cellHead(DI)
+	XORL      R13, R13
+	CMPL      BX, $0x2d // a minus
+	SETEQ     R13
+	VPSUBB    ZEROS, X0, X1
+	VPMINUB   NINES, X1, X2
+	VPCMPEQB  X1, X2, X1         // the digits
+	VPCMPEQB  POINTS, X0, X2     // the points
+	VPOR      X1, X2, X1
+	VPMOVMSKB X1, CX
+	VPMOVMSKB X2, AX
+	ORL       R13, CX
+	NOTL      CX
+	TZCNTL    CX, CX
+	CMPL      CX, $const_safeDigits
+	JA        miss
+
+	// AX becomes the place of the only point, or the length if there is none.
+	BZHIL  CX, AX, AX
+	BLSRL  AX, BX
+	JNZ    miss
+	BTSL   CX, AX
+	TZCNTL AX, AX
+
+	// BX becomes the number of decimals, or -1 without a point.
+	MOVL CX, BX
+	SUBL AX, BX
+	DECL BX
+	JZ   miss
+	CMPL BX, node_scale(DX)
+	JGT  miss
+
+	// An integer needs another class than a fraction.
+	SARL  $31, BX
+	ANDL  $(const_classInt^const_classFraction), BX
+	XORL  $const_classFraction, BX
+	TESTL BX, node_passes(DX)
+	JZ    miss
+
+	// AX becomes the number of digits before the point. A zero must stand alone there, and
+	// does not count. With no such zero BX wraps around, so that one comparison does it.
+	SUBL  R13, AX
+	JZ    miss
+	XORL  BX, BX
+	CMPB  (SI)(R13*1), $0x30
+	SETEQ BX
+	SUBL  BX, AX
+	DECL  BX
+	CMPL  AX, BX
+	JA    miss
+	CMPL  AX, node_digits(DX)
+	JGT   miss
+
+	ADDQ CX, SI
+	LEAL const_numberBits(CX), AX
+
+cell: // AX has the tag and the length, and CX the length.
+	ORL  node_slotBits(DX), AX
+	MOVL AX, (DI)
+	LEAQ const_cellHead(DI)(CX*1), DI
+
+parsed: // Only what follows shows that a number or a word has ended.
+	CMPB (SI), $0x2c // a comma
+	JNE  noComma
+
+comma:
+	MOVQ    R8, node_stamp(DX)
+	TESTL   R9, R9
+	CMOVQEQ SI, R10
+	CMOVQEQ DI, R11
+	CMOVQEQ DX, R12
+	MOVQ    node_next(DX), DX
+
+key: // SI is at the comma or the brace before it.
+	VMOVDQU 1(SI), X0
+	VPAND   (node_predicted+predictedKey_masks)(DX), X0, X0
+	VPXOR   (node_predicted+predictedKey_words)(DX), X0, X0
+	VPTEST  X0, X0
+	JNZ     stop
+	MOVQ    (node_predicted+predictedKey_size)(DX), CX
+	CMPQ    CX, $const_shortKey
+	JA      longKey
+
+predicted:
+	LEAQ    1(SI)(CX*1), SI
+	CMPQ    R8, node_stamp(DX)
+	JEQ     stop
+	MOVBLZX node_rest(DX), AX
+	ORB     node_ruled(DX), AX
+	JZ      value
+	JMP     stop
+
+longKey: // BX goes through it a word at a time, and the last word ends where it does.
+	MOVQ (node_predicted+predictedKey_long)(DX), R13
+	MOVL $const_shortKey, BX
+
+nextWord:
+	LEAQ    -8(CX), AX
+	CMPQ    BX, AX
+	CMOVQHI AX, BX
+	MOVQ    1(SI)(BX*1), AX
+	CMPQ    AX, (R13)(BX*1)
+	JNE     stop
+	ADDQ    $8, BX
+	CMPQ    BX, CX
+	JB      nextWord
+	JMP     predicted
+
+text: // CX counts its bytes, up to the first quote, backslash or control byte.
+	TESTL $const_classText, node_passes(DX)
+	JZ    miss
+	MOVQ  $-32, CX
+
+moreText:
+	ADDQ      $32, CX
+	VMOVDQU   1(SI)(CX*1), Y0
+	VMOVDQU   Y0, const_cellHead(DI)(CX*1)
+	VPCMPEQB  QUOTES, Y0, Y1
+	VPCMPEQB  BACKSLASHES, Y0, Y2
+	VPMINUB   CONTROLS, Y0, Y3
+	VPCMPEQB  Y0, Y3, Y3
+	VPOR      Y1, Y2, Y1
+	VPOR      Y1, Y3, Y1
+	VPMOVMSKB Y1, AX
+	TZCNTL    AX, AX
+	JCS       moreText
+	ADDQ      AX, CX
+	CMPB      1(SI)(CX*1), $0x22
+	JNE       miss
+	CMPQ      CX, $const_longCell
+	JAE       miss
+	CMPQ      CX, parser_shortestText(R14)
+	JB        miss
+	LEAQ      2(SI)(CX*1), SI
+	LEAL      const_plainBits(CX), AX
+	JMP       cell
+
+other:
+	CMPL BX, $0x7b // an opening brace
+	JEQ  open
+	MOVQ (SI), AX
+	CMPL AX, $0x6c6c756e // null
+	JEQ  null
+
+	// A boolean is as likely to be one as the other, so no branch tells them apart.
+	TESTL   $const_classBool, node_passes(DX)
+	JZ      miss
+	MOVQ    AX, const_cellHead(DI)
+	XORL    CX, CX
+	CMPL    BX, $0x66          // an f
+	SETEQ   CX
+	MOVL    $0x65757274, BX    // true
+	MOVL    $0x65736c61, R13   // what follows the f of false
+	CMOVLEQ R13, BX
+	CMPL    BX, (SI)(CX*1)
+	JNE     miss
+	ADDL    $4, CX
+	ADDQ    CX, SI
+	LEAL    const_boolBits(CX), AX
+	JMP     cell
+
+null:
+	CMPB node_isSeen(DX), $0
+	JEQ  miss
+	CMPB parser_keepsNulls(R14), $0
+	JNE  miss
+	ADDQ $4, SI
+	JMP  parsed
+
+open:
+	CMPB node_isOpen(DX), $0
+	JEQ  miss
+	CMPL R9, $(16*const_usualDepth)
+	JEQ  miss
+	MOVQ DX, (SP)(R9*1)
+	MOVQ R8, 8(SP)(R9*1)
+	ADDL $16, R9
+	MOVQ parser_serial(R14), R8
+	INCQ R8
+	MOVQ R8, parser_serial(R14)
+	MOVQ node_first(DX), DX
+	JMP  key
+
+space:
+	INCQ SI
+	CMPB (SI), $0x2c
+	JEQ  comma
+
+noComma:
+	MOVBLZX (SI), AX
+	CMPL    AX, $0x7d // a closing brace
+	JEQ     close
+	CMPL    AX, $0x20
+	JEQ     space
+	CMPL    AX, $0x0a
+	JEQ     space
+	CMPL    AX, $0x0d
+	JEQ     space
+	CMPL    AX, $0x09
+	JEQ     space
+	JMP     miss
+
+close:
+	MOVQ R8, node_stamp(DX)
+	SUBL $16, R9
+	JCS  whole
+	MOVQ (SP)(R9*1), DX
+	MOVQ 8(SP)(R9*1), R8
+	INCQ SI
+	JMP  parsed
+
+whole: // The caller closes its own object.
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ DX, R12
+	JMP  leave
+
+miss: // The value is not usual, and the next one at its path is unlikely to be.
+	MOVB $const_restAfterMiss, node_rest(DX)
+
+stop: // If that is inside an object, parse.go had better open that itself for a while.
+	TESTL R9, R9
+	JZ    leave
+	MOVQ  (SP), DX
+	MOVB  $const_restAfterMiss, node_rest(DX)
+
+leave:
+	SUBQ const_textAt(R14), R10
+	SUBQ (const_cellsAt+cellWriter_unchecked)(R14), R11
+	MOVQ R11, (const_cellsAt+cellWriter_end)(R14)
+	MOVQ R12, last+32(FP)
+	MOVQ R10, end+40(FP)
+	VZEROUPPER
+	RET
