@@ -24,6 +24,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     nolintlint:
       require-explanation: true
       require-specific: true
