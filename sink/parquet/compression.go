@@ -56,13 +56,14 @@ type streamCompressor interface {
 	Reset(w io.Writer)
 }
 
-// compress writes the compressed form of content to w.
-func (c *compressor) compress(w io.Writer, content parts) error {
+// compress writes the compressed form of a page's levels, values and tail to w.
+// holdsIntegers says that the values are plain integers of 64 bits.
+func (c *compressor) compress(w io.Writer, content parts, holdsIntegers bool) error {
 	switch c.codec {
 	case format.Uncompressed:
 		return content.writeTo(w)
 	case format.Snappy:
-		return c.compressSnappy(w, content)
+		return c.compressSnappy(w, content, holdsIntegers)
 	default:
 		return c.compressStream(w, content)
 	}
@@ -71,22 +72,35 @@ func (c *compressor) compress(w io.Writer, content parts) error {
 // compressSnappy writes one Snappy block. A block is its uncompressed length and
 // then elements that only refer backwards. So the pieces can be compressed as blocks
 // of their own, and joined by leaving out their lengths.
-func (c *compressor) compressSnappy(w io.Writer, content parts) error {
+func (c *compressor) compressSnappy(w io.Writer, content parts, holdsIntegers bool) error {
 	c.block = binary.AppendUvarint(c.block[:0], uint64(content.size()))
 	if _, err := w.Write(c.block); err != nil {
 		return err
 	}
-	for _, part := range content {
+	const valuesPart = 1
+	for i, part := range content {
 		for piece := range slices.Chunk(part, pieceSize) {
-			c.block = slices.Grow(c.block[:0], s2.MaxEncodedLen(len(piece)))
-			c.block = s2.EncodeSnappy(c.block[:cap(c.block)], piece)
-			_, lengthBytes := binary.Uvarint(c.block)
-			if _, err := w.Write(c.block[lengthBytes:]); err != nil {
+			if _, err := w.Write(c.snappyElements(piece, holdsIntegers && i == valuesPart)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// snappyElements returns those of a piece, which are valid until the next call.
+func (c *compressor) snappyElements(piece []byte, holdsIntegers bool) []byte {
+	if holdsIntegers {
+		var ok bool
+		c.block, ok = appendSnappyWords(c.block[:0], piece)
+		if ok {
+			return c.block
+		}
+	}
+	c.block = slices.Grow(c.block[:0], s2.MaxEncodedLen(len(piece)))
+	c.block = s2.EncodeSnappy(c.block[:cap(c.block)], piece)
+	_, lengthBytes := binary.Uvarint(c.block)
+	return c.block[lengthBytes:]
 }
 
 func (c *compressor) compressStream(w io.Writer, content parts) error {

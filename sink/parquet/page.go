@@ -137,7 +137,8 @@ func (b *pageBuilder) build(p *page) error {
 		c.chunk.widenBounds(c.physical, boundsOf(c.physical, p.values, p.tail))
 	}
 	content := parts{p.levels, b.encode(p), p.tail}
-	if err := b.compressor.compress(&b.spool, content); err != nil {
+	holdsIntegers := c.physical == format.Int64 && p.encoding == format.Plain
+	if err := b.compressor.compress(&b.spool, content, holdsIntegers); err != nil {
 		return err
 	}
 	// The header holds the size of the body. So it is spooled after the body, and

@@ -16,6 +16,8 @@ type Column struct {
 	// The type is then bool, int64, float64, string, date or a timestamp in UTC or
 	// without a zone. Such a string column takes any cell.
 	Spelled bool
+	// OnlyText is set while all cells of such a string column are text, which saves looking at them.
+	OnlyText bool
 }
 
 // NoSlot is a slot that a [Column] does not have.

@@ -83,6 +83,10 @@ var codeOfTag = [8]byte{
 }
 
 func (s *spellings) noteTags(c Column, data []byte, spans []uint64) {
+	if c.OnlyText {
+		s.codes = append(s.codes[:0], byte(table.TagText))
+		return
+	}
 	codes := s.codes[:len(spans)]
 	for i, span := range spans {
 		slot, tag := row.HeadOf(data, vector.SpanStart(span), vector.SpanLength(span))

@@ -1,6 +1,10 @@
 package literal
 
-import "time"
+import (
+	"time"
+
+	"github.com/unnest/unnest/internal/data/swar"
+)
 
 const (
 	dateLen = len("2006-01-02")
@@ -116,10 +120,19 @@ func cutFraction(rest []byte) (micros int, zone []byte, ok bool) {
 	return micros, rest[i:], i > 1
 }
 
+// digitPairs returns a word in whose bytes stand the numbers that each digit of text forms
+// with the next. A byte that is no digit spoils only the two pairs that it is in.
+func digitPairs(text uint64) uint64 {
+	digits := text & 0x0f0f0f0f0f0f0f0f
+	return 10*digits + digits>>8
+}
+
 // Days returns the days since 1970 of the valid date that text starts with.
 func Days(text []byte) int32 {
-	year := uint32(twoDigits(text, centuryAt)*100 + twoDigits(text, yearAt))
-	month := uint32(twoDigits(text, monthAt))
+	pairs := digitPairs(swar.Load(text))
+	year := uint32(byte(pairs>>(8*centuryAt)))*100 + uint32(byte(pairs>>(8*yearAt)))
+	month := uint32(byte(pairs >> (8 * monthAt)))
+	day := int32(text[dayAt]&0xf)*10 + int32(text[dayAt+1]&0xf)
 	// Years are counted from March, so that a leap day is the last of its year.
 	// The months then follow a pattern in which every five have 153 days.
 	if month <= 2 {
@@ -129,7 +142,7 @@ func Days(text []byte) int32 {
 	beforeYear := 365*year + year/4 - year/100 + year/400
 	beforeMonth := (153*(month-3) + 2) / 5
 	const epoch = 719469 // what the sum comes to for 1970-01-01
-	return int32(beforeYear+beforeMonth) + int32(twoDigits(text, dayAt)) - epoch
+	return int32(beforeYear+beforeMonth) + day - epoch
 }
 
 // Micros returns the microseconds since 1970 of a text that [ClassifyText]
@@ -140,7 +153,11 @@ func Micros(text []byte) int64 {
 	if len(text) == dateLen {
 		return seconds * 1e6
 	}
-	seconds += int64(twoDigits(text, hourAt)*hour + twoDigits(text, minuteAt)*minute + twoDigits(text, secondAt))
+	clock := digitPairs(swar.Load(text[hourAt:]))
+	seconds += int64(byte(clock))*hour + int64(byte(clock>>(8*(minuteAt-hourAt))))*minute + int64(byte(clock>>(8*(secondAt-hourAt))))
+	if len(text) <= timeLen+len("Z") {
+		return seconds * 1e6
+	}
 	micros, zone, _ := cutFraction(text[timeLen:])
 	if len(zone) > len("Z") {
 		offset := int64(twoDigits(zone, 1)*hour + twoDigits(zone, 4)*minute)

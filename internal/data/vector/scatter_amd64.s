@@ -48,8 +48,12 @@ sized: // The text is the CX bytes at DX.
 	ORQ    CX, DX
 	MOVQ   buffer_values(R9)(AX*1), CX
 	MOVQ   DX, (CX)(DI*8)
-	MOVQ   buffer_rows(R9)(AX*1), CX
-	MOVL   R11, (CX)(DI*4)
+
+	// The processor cannot follow so many buffers by itself.
+	PREFETCHT0 64(CX)(DI*8)
+	MOVQ       buffer_rows(R9)(AX*1), CX
+	MOVL       R11, (CX)(DI*4)
+	PREFETCHT0 64(CX)(DI*4)
 	INCQ   DI
 	MOVQ   DI, buffer_count(R9)(AX*1)
 

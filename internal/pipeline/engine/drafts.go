@@ -245,6 +245,7 @@ func appendColumnsFor(columns []draft.Column, s profile.Sighting) []draft.Column
 	default:
 		c.Slot = int32(s.Slot)
 		c.Type.Kind = spelledKind(s.Classes)
+		c.OnlyText = s.Classes.AllAmong(literal.Texts)
 	}
 	if len(c.Slots()) == 0 {
 		return columns
@@ -318,20 +319,24 @@ type draftEncoder struct {
 // encode drafts a batch, and returns the place of what it has noted beside that.
 func (e *draftEncoder) encode(b batch, columns *draft.Columns) (_ rowstore.Ref, err error) {
 	k := &e.dataset.kept
-	b.buffers.loaded, err = k.load(b.buffers.loaded, b.segments)
-	if err != nil {
-		return rowstore.Ref{}, err
+	var rows []byte
+	if len(b.segments) == 1 {
+		rows = k.store.View(b.segments[0].Ref)
 	}
-	for _, s := range b.segments {
-		k.store.Release(s.Ref)
+	if rows == nil {
+		b.buffers.loaded, err = k.load(b.buffers.loaded, b.segments)
+		if err != nil {
+			return rowstore.Ref{}, err
+		}
+		rows = b.buffers.loaded
 	}
-	rows := b.buffers.loaded
+	defer k.release(b.segments)
 	e.noted = e.noted[:0]
 	if e.source.HasLinks() {
 		e.noted = appendPackedLinks(e.noted, rows)
 	}
 	if e.dataset.plan.HasIDs {
-		rows = b.rewrite(func(s segment) segmentIDs { return k.idsOf(e.source, s) }, nil)
+		rows = b.rewrite(rows, func(s segment) segmentIDs { return k.idsOf(e.source, s) }, nil)
 	}
 
 	packed := table.Batch(row.NewBatch(b.seq, int(countRows(b.segments)), rows, columns.OfSlot))

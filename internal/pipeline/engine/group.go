@@ -144,9 +144,7 @@ func (g *grouper) prepare(b batch) (err error) {
 	store := &g.writing.dataset.kept.store
 	rows := g.writing.rewrite(g.index, b)
 	if g.writing.dataset.rowsAreGone {
-		for _, s := range b.segments {
-			store.Release(s.Ref)
-		}
+		g.writing.dataset.kept.release(b.segments)
 	}
 	if g.valuesInSlot != nil {
 		countValues(g.valuesInSlot, rows)

@@ -196,6 +196,13 @@ func (k *kept) load(buffer []byte, segments []segment) ([]byte, error) {
 	return data, nil
 }
 
+// release says that the bytes of some segments will not be read again.
+func (k *kept) release(segments []segment) {
+	for _, s := range segments {
+		k.store.Release(s.Ref)
+	}
+}
+
 // sortRejects puts the rejects into the order of the input. The sort is stable because
 // one task may give several segments.
 func (k *kept) sortRejects() {

@@ -136,9 +136,7 @@ type partitionEncoder struct {
 }
 
 func (e *partitionEncoder) prepare(b batch) error {
-	for _, s := range b.segments {
-		e.dataset.kept.store.Release(s.Ref)
-	}
+	e.dataset.kept.release(b.segments)
 	rows := b.buffers.loaded
 	if e.textCells != nil {
 		b.buffers.rewritten = appendWithCells(b.buffers.rewritten[:0], rows, e.textCells)

@@ -34,13 +34,12 @@ func (w *writing) rewrite(index int, b batch) []byte {
 	if idsOf == nil && appendCells == nil || len(b.buffers.loaded) == 0 {
 		return b.buffers.loaded
 	}
-	return b.rewrite(idsOf, appendCells)
+	return b.rewrite(b.buffers.loaded, idsOf, appendCells)
 }
 
-// rewrite returns the loaded rows with ids, unless idsOf is nil, and with the cells
+// rewrite returns the rows of b with ids, unless idsOf is nil, and with the cells
 // that appendCells makes of their own, unless that is nil.
-func (b batch) rewrite(idsOf func(segment) segmentIDs, appendCells func(dst, cells []byte) []byte) []byte {
-	rows := b.buffers.loaded
+func (b batch) rewrite(rows []byte, idsOf func(segment) segmentIDs, appendCells func(dst, cells []byte) []byte) []byte {
 	out := b.buffers.rewritten[:0]
 	next := 0
 	for _, s := range b.segments {

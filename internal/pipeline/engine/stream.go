@@ -172,7 +172,7 @@ func (e *streamEncoder) prepare(b batch) error {
 		}
 	}
 	d, rows := e.stream.dataset, b.buffers.loaded
-	d.kept.store.Release(b.segments[0].Ref)
+	d.kept.release(b.segments)
 	// Values without a column are counted for the report.
 	if d.options.CountNulls || slices.Contains(e.slots[d.Profile.ReservedSlots():], noColumn) {
 		e.valuesInSlot = lengthen(e.valuesInSlot, len(e.slots))

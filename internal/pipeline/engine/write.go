@@ -205,9 +205,7 @@ func (e *batchEncoder) prepare(b batch) error {
 	packed := row.NewBatch(b.seq, int(countRows(b.segments)), rows, slots)
 	packed.SetDraft(b.drafted, b.lastDrafted)
 	e.batch = table.Batch(packed)
-	for _, s := range b.segments {
-		e.writing.dataset.kept.store.Release(s.Ref)
-	}
+	e.writing.dataset.kept.release(b.segments)
 	if e.valuesInSlot != nil {
 		countValues(e.valuesInSlot, rows)
 	}

@@ -19,6 +19,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/plumbing/hugepage"
 	"github.com/unnest/unnest/internal/plumbing/tempfile"
 )
@@ -70,6 +71,9 @@ const (
 	long stay = iota
 	brief
 )
+
+// padding returns the room that stays free after each piece; see [Store.View].
+func (s stay) padding() int64 { return int64(s) * row.Pad }
 
 // shelf is a block of memory or a file.
 type shelf struct {
@@ -141,7 +145,7 @@ func (s *Store) take(size int64, stay stay) (*shelf, error) {
 		shelf := s.idle[stay][last]
 		s.idle[stay] = s.idle[stay][:last]
 		shelf.isIdle = false
-		if shelf.capacity-shelf.used >= size {
+		if shelf.capacity-shelf.used >= size+stay.padding() {
 			shelf.isBusy = true
 			return shelf, nil
 		}
@@ -153,7 +157,7 @@ func (s *Store) take(size int64, stay stay) (*shelf, error) {
 func (s *Store) giveBack(shelf *shelf, size int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	shelf.used += size
+	shelf.used += size + shelf.stay.padding()
 	shelf.live += size
 	shelf.isBusy = false
 	s.makeIdle(shelf)
@@ -173,7 +177,7 @@ func (s *Store) addShelf(size int64, stay stay) (*shelf, error) {
 	storedBefore := s.total - size
 	blockSize := max(size, smallestBlock, min(2*storedBefore, largestBlock))
 	if stay == brief {
-		blockSize = max(size, min(briefBlock, s.budget/4))
+		blockSize = max(size+stay.padding(), min(briefBlock, s.budget/4))
 	}
 	if blockSize <= min(s.budget, largestBlock) {
 		added.capacity = blockSize
@@ -212,6 +216,19 @@ func (s *Store) Read(dst []byte, ref Ref) error {
 	shelf := s.shelves[ref.shelf]
 	s.mu.Unlock()
 	return shelf.read(dst, ref.offset)
+}
+
+// View returns the bytes at ref where they lie, if that is in memory and they were put
+// briefly, and otherwise nil. They are valid until they are released, and have
+// [row.Pad] bytes of capacity behind them that no one writes to.
+func (s *Store) View(ref Ref) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	shelf := s.shelves[ref.shelf]
+	if shelf.memory == nil || shelf.stay != brief {
+		return nil
+	}
+	return shelf.memory[ref.offset:][: ref.Size : ref.Size+row.Pad]
 }
 
 // Release says that the bytes at ref will not be read again.

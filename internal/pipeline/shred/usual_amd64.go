@@ -22,15 +22,19 @@ const (
 	// These are offsets in a parser. A [scan.Text] is a pointer.
 	textAt  = unsafe.Offsetof(parser{}.in) + unsafe.Offsetof(cursor{}.Scanner) + unsafe.Offsetof(scan.Scanner{}.Text)
 	cellsAt = unsafe.Offsetof(parser{}.out) + unsafe.Offsetof(valueWriter{}.transaction) + unsafe.Offsetof(transaction{}.cells)
+	timesAt = unsafe.Offsetof(parser{}.out) + unsafe.Offsetof(valueWriter{}.times)
 
 	cellHead   = row.Head
 	longCell   = row.Long
 	safeDigits = literal.SafeDigits
 
-	classBool     = int(literal.Bool)
-	classInt      = int(literal.Int)
-	classFraction = int(literal.Fraction)
-	classText     = int(literal.Text)
+	classBool      = int(literal.Bool)
+	classInt       = int(literal.Int)
+	classFraction  = int(literal.Fraction)
+	classText      = int(literal.Text)
+	classDate      = int(literal.Date)
+	classLocalTime = int(literal.LocalTime)
+	classUTCTime   = int(literal.UTCTime)
 
 	boolBits   = int(table.TagBool) << row.TagShift
 	numberBits = int(table.TagNumber) << row.TagShift

@@ -29,6 +29,16 @@
 #define NINES       X12
 #define POINTS      X13
 
+// These are the lowest and the highest byte at each place of a time. The last six are not used.
+DATA leastOfTime<>+0(SB)/32, $"1000-00-00 00:00:00.000000......"
+GLOBL leastOfTime<>(SB), RODATA|NOPTR, $32
+DATA mostOfTime<>+0(SB)/32, $"9999-19-39T29:59:59.999999......"
+GLOBL mostOfTime<>(SB), RODATA|NOPTR, $32
+
+// The last day of each month, with its two digits the other way round.
+DATA lastDays<>+0(SB)/24, $"138213031303131303130313"
+GLOBL lastDays<>(SB), RODATA|NOPTR, $24
+
 // func usualLoop(p *parser, member *node, pos int, serial uint64) (last *node, end int)
 TEXT ·usualLoop(SB), NOSPLIT, $128-48
 	SPLAT(0x22, X8, QUOTES)
@@ -168,7 +178,7 @@ nextWord:
 
 text: // CX counts its bytes, up to the first quote, backslash or control byte.
 	TESTL $const_classText, node_passes(DX)
-	JZ    miss
+	JZ    date
 	MOVQ  $-32, CX
 
 moreText:
@@ -191,9 +201,86 @@ moreText:
 	JAE       miss
 	CMPQ      CX, parser_shortestText(R14)
 	JB        miss
-	LEAQ      2(SI)(CX*1), SI
-	LEAL      const_plainBits(CX), AX
-	JMP       cell
+
+quoted: // The CX bytes after SI have been copied, and a quote follows them.
+	LEAQ 2(SI)(CX*1), SI
+	LEAL const_plainBits(CX), AX
+	JMP  cell
+
+date: // The path has had no plain text, so this must be a time of a class that it has had.
+	VMOVDQU 1(SI), Y0
+	VMOVDQU Y0, const_cellHead(DI)
+
+	// AX gets a bit for each byte that is out of its range. A zero byte is, and ends the text.
+	VPMAXUB   leastOfTime<>(SB), Y0, Y1
+	VPMINUB   mostOfTime<>(SB), Y1, Y1
+	VPCMPEQB  Y0, Y1, Y1
+	VPMOVMSKB Y1, AX
+	NOTL      AX
+	BTSL      $26, AX
+	TZCNTL    AX, CX
+	CMPL      CX, $10
+	JB        miss
+
+	// The month and the day are checked as text. Years before 1000, and leap days, are left to Go.
+	MOVWLZX 6(SI), AX
+	ROLW    $8, AX
+	LEAL    -0x3031(AX), BX
+	CMPL    BX, $(0x3132-0x3031)
+	JA      miss
+	ANDL    $0x010f, AX
+	MOVBLZX AH, BX
+	LEAL    (BX)(BX*4), BX
+	ANDL    $0x0f, AX
+	LEAL    (AX)(BX*2), AX
+	LEAQ    lastDays<>(SB), R13
+	MOVWLZX 9(SI), BX
+	ROLW    $8, BX
+	CMPW    BX, -2(R13)(AX*2)
+	JA      miss
+	CMPL    BX, $0x3030
+	JEQ     miss
+
+	// The range of the separator takes in more than T and a space, such as a quote.
+	MOVBLZX 11(SI), AX
+	CMPL    AX, $0x54
+	JEQ     clock
+	CMPL    AX, $0x20
+	JEQ     clock
+	MOVL    $const_classDate, BX
+	MOVL    $10, CX
+	JMP     timeEnds
+
+clock: // CX is 19 without a fraction, and at most 26 with one. A point needs a digit.
+	CMPL    CX, $19
+	JB      miss
+	CMPL    CX, $20
+	JEQ     miss
+	MOVWLZX 12(SI), AX
+	ROLW    $8, AX
+	CMPL    AX, $0x3233 // 23
+	JA      miss
+	MOVL    $const_classLocalTime, BX
+	CMPB    1(SI)(CX*1), $0x22
+	JEQ     timeEnds
+	MOVL    $const_classUTCTime, BX
+	MOVQ    1(SI)(CX*1), AX
+	INCL    CX
+	CMPB    AX, $0x5a   // Z
+	JEQ     timeEnds
+	SHLQ    $16, AX
+	MOVQ    $0x30303a30302b0000, R13 // +00:00
+	ADDL    $5, CX
+	CMPQ    AX, R13
+	JNE     miss
+
+timeEnds: // BX is its class.
+	CMPB  1(SI)(CX*1), $0x22
+	JNE   miss
+	ANDL  const_timesAt(R14), BX
+	TESTL BX, node_passes(DX)
+	JZ    miss
+	JMP   quoted
 
 other:
 	CMPL BX, $0x7b // an opening brace
