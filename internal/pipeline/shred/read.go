@@ -2,7 +2,8 @@ package shred
 
 import (
 	"bytes"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/unnest/unnest/internal/data/framing"
 	"github.com/unnest/unnest/internal/data/scan"
