@@ -28,7 +28,7 @@ var layers = []struct {
 	{"the command", []string{"cmd/*", "cli"}},
 	{"the library's face", []string{".", "arrowio"}},
 	{"the commands' work", []string{"internal/command/*"}},
-	{"the sources and sinks", []string{"source/*", "feed/*", "sink", "sink/*", "s3", "internal/deltalog", "internal/govalue"}},
+	{"the sources and sinks", []string{"source/*", "feed/*", "sink", "sink/*", "s3", "internal/deltalog", "internal/govalue", "internal/spool"}},
 
 	// A stage of the pipeline may use the stages that come before it.
 	{"the engine", []string{"internal/pipeline/engine"}},

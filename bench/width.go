@@ -20,7 +20,7 @@ type feature struct {
 	name, shape, form, via, spec, rule, to string
 	peers                                  []contender
 	reshapes                               bool
-	// ratio is the goal at 400 MiB; 1 if not set.
+	// ratio is the goal at 400 MiB; 2 if not set.
 	ratio float64
 	// headline says that the headline has it at 400 MiB.
 	headline bool
@@ -51,9 +51,9 @@ var features = []feature{
 	{name: "rule: index", shape: "tagged", spec: "paths: {tags: index, point: {as: index, names: [lon, lat]}}", rule: "index", peers: duckDBOnly},
 	{name: "rule: join", shape: "tagged", spec: `paths: {tags: {as: join, separator: "|"}}`, rule: "join", peers: bothEngines},
 	{name: "rule: pivot", shape: "tagged", spec: "paths: {actions: {as: pivot, key: type, value: count}}", rule: "pivot", peers: duckDBOnly},
-	{name: "rule: explode", shape: "orders", spec: `paths: {items: explode, "items[].discounts": explode}`, rule: "explode", peers: bothEngines, reshapes: true, ratio: 2},
-	{name: "rule: child tables", shape: "orders", spec: "arrays: tables", rule: "child", to: "dir", peers: bothEngines, reshapes: true, ratio: 2},
-	{name: "rule: JSON in text", shape: "envelope", spec: "parse_json_string: true", rule: "parse", peers: duckDBOnly, ratio: 2},
+	{name: "rule: explode", shape: "orders", spec: `paths: {items: explode, "items[].discounts": explode}`, rule: "explode", peers: bothEngines, reshapes: true},
+	{name: "rule: child tables", shape: "orders", spec: "arrays: tables", rule: "child", to: "dir", peers: bothEngines, reshapes: true},
+	{name: "rule: JSON in text", shape: "envelope", spec: "parse_json_string: true", rule: "parse", peers: duckDBOnly},
 	{name: "rule: records and carry", form: "wrapped.json", spec: lateCarry, rule: "records", peers: duckDBOnly},
 	{name: "rule: where", spec: `where: ["event=click"]`, rule: "where", peers: bothEngines, reshapes: true},
 	{name: "rule: split_by", spec: "split_by: event", rule: "split", to: "dir", peers: duckDBOnly},
@@ -72,7 +72,7 @@ var features = []feature{
 	{name: "sink: terminal", to: "table", peers: duckDBOnly},
 	{name: "sink: directory", to: "dir"},
 	{name: "sink: S3", to: "s3", peers: []contender{pyArrow}},
-	{name: "sink: SQLite", to: "sqlite", peers: []contender{sqlite}, ratio: 0.5},
+	{name: "sink: SQLite", to: "sqlite", peers: []contender{sqlite}, ratio: 1},
 	{name: "sink: PostgreSQL", to: "postgres", peers: []contender{psql}, ratio: 0.8},
 }
 
@@ -93,7 +93,7 @@ func width() (all []workload) {
 					via:   f.via, spec: f.spec, rule: f.rule, to: cmp.Or(f.to, "parquet"),
 				},
 				peers: f.peers, reshapes: f.reshapes, alsoLibrary: true,
-				goal: goal{ratio: cmp.Or(f.ratio, 1), memory: budget},
+				goal: goal{ratio: cmp.Or(f.ratio, 2), memory: budget},
 			}
 			if w.peers == nil {
 				w.peers = usualPeers

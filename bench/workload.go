@@ -46,7 +46,7 @@ const (
 	// quick is the care for small inputs, where Python takes that long to start.
 	quick = 150 * time.Millisecond
 	// meanGoal is for the geometric mean of the headline ratios.
-	meanGoal = 3
+	meanGoal = 6
 
 	headlinePrefix = "headline: "
 	realPrefix     = "real data: "
@@ -104,7 +104,7 @@ func headline() (all []workload) {
 				name:  headlinePrefix + name + " to " + to.name,
 				job:   job{input: input{name, "ndjson", large}, to: to.format},
 				peers: []contender{duckDBSampled, pyArrow, polarsSampled, duckDB, polars},
-				goal:  goal{ratio: 2, memory: budget}, alsoLibrary: true, care: 8 * time.Second,
+				goal:  goal{ratio: 4, memory: budget}, alsoLibrary: true, care: 8 * time.Second,
 			}
 			if to.format == "parquet" {
 				w.goal.size, w.peers[1].whole = 1.15, true
@@ -128,7 +128,8 @@ func scaling() []workload {
 		noRule   = []contender{unnestWith("no rule", func(j *job) { j.spec = "" })}
 		oneCore  = []contender{unnestWith("one thread", func(j *job) { j.flags = []string{"--threads", "1"} })}
 		linear   = goal{ratio: 0.8, memory: budget}
-		twoCores = goal{ratio: 1.5, memory: budget}
+		tenfold  = goal{ratio: 10.0 / 11, memory: budget}
+		twoCores = goal{ratio: 1.75, memory: budget}
 		live     = job{input: input{"narrow", "ndjson", huge}, via: "stdin", flags: []string{"--live"}, to: "dir"}
 	)
 	all := []workload{
@@ -141,9 +142,9 @@ func scaling() []workload {
 		{name: "cores: records, late carry", job: with(toParquet("narrow", "wrapped.json", large), lateCarry, "--threads", "2"), peers: oneCore, goal: twoCores},
 	}
 	all = append(all, []workload{
-		{name: "4 GiB: NDJSON", job: toParquet("narrow", "ndjson", huge), peers: atLarge, goal: linear},
-		{name: "4 GiB: a list on one line", job: toParquet("narrow", "list.json", huge), peers: atLarge, goal: linear},
-		{name: "4 GiB: records, late carry", job: with(toParquet("narrow", "wrapped.json", huge), lateCarry), peers: atLarge, goal: linear},
+		{name: "4 GiB: NDJSON", job: toParquet("narrow", "ndjson", huge), peers: atLarge, goal: tenfold},
+		{name: "4 GiB: a list on one line", job: toParquet("narrow", "list.json", huge), peers: atLarge, goal: tenfold},
+		{name: "4 GiB: records, late carry", job: with(toParquet("narrow", "wrapped.json", huge), lateCarry), peers: atLarge, goal: tenfold},
 		{name: "4 GiB: --live, 12 million records", job: live, peers: atLarge, goal: goal{memory: budget, growth: 1.25}},
 		{name: "4 GiB: Spark", job: job{input: live.input, to: "dir", spark: true}, peers: []contender{spark}, goal: goal{ratio: 3}, limit: 10 * time.Minute},
 		{name: "start-up: 20 records to CSV", job: job{input: input{"narrow", "ndjson", tiny}, to: "csv"}, peers: []contender{miller}, goal: goal{ratio: 2}},
@@ -174,13 +175,13 @@ func inMemory() []workload {
 var usualPeers = []contender{duckDBSampled, pyArrow, polarsSampled}
 
 func untuned() []workload {
-	half, wins := shape.Size{Bytes: 200 * mib}, goal{ratio: 1, memory: budget}
+	half, wins := shape.Size{Bytes: 200 * mib}, goal{ratio: 2, memory: budget}
 	return []workload{
 		{name: "shape: keys in random order", job: toParquet("shuffled", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: "shape: 5,000 sparse columns", job: toParquet("scattered", "ndjson", shape.Size{Bytes: 40 * mib}), peers: []contender{pyArrow, duckDBSampled, polarsSampled}, goal: wins},
 		{name: "shape: floats of 17 digits", job: toParquet("floats", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: `shape: \u escapes`, job: toParquet("escaped", "ndjson", half), peers: usualPeers, goal: wins},
-		{name: "shape: records of 50 MiB", job: toParquet("giant", "ndjson", half), peers: []contender{pyArrow, duckDB, polars}, goal: goal{ratio: 1}},
+		{name: "shape: records of 50 MiB", job: toParquet("giant", "ndjson", half), peers: []contender{pyArrow, duckDB, polars}, goal: goal{ratio: 2}},
 		{name: "shape: 20,000 small files", job: toParquet("narrow", manyFiles, shape.Size{Bytes: 100 * mib}), peers: []contender{duckDBSampled, polarsSampled}, goal: wins},
 	}
 }
@@ -195,7 +196,7 @@ func realData(dir string) (all []workload, err error) {
 		w := workload{
 			name:  realPrefix + entry.Name(),
 			job:   toParquet(filepath.Join(dir, entry.Name()), "ndjson", shape.Size{Bytes: 100 * mib}),
-			peers: append(slices.Clip(usualPeers), duckDB), goal: goal{ratio: 1, memory: budget},
+			peers: append(slices.Clip(usualPeers), duckDB), goal: goal{ratio: 2, memory: budget},
 		}
 		if strings.HasSuffix(entry.Name(), ".csv") {
 			w.input.form, w.peers, w.reshapes = "csv", []contender{duckDBSampled}, true
@@ -210,7 +211,7 @@ func realData(dir string) (all []workload, err error) {
 func (g goal) String() string {
 	var parts []string
 	if g.ratio > 0 {
-		parts = append(parts, fmt.Sprintf("%.2gx", g.ratio))
+		parts = append(parts, fmt.Sprintf("%.3gx", g.ratio))
 	}
 	if g.memory > 0 {
 		parts = append(parts, mebibytes(g.memory))

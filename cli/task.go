@@ -116,7 +116,7 @@ func (t *task) prepareOnlyNew() error {
 func (t *task) targets() []target {
 	output := t.destination.target()
 	// A lake has many roots, so one of its tables may be made of another.
-	if t.destination.typ.home == inDirectory {
+	if t.destination.typ != nil && t.destination.typ.home == inDirectory {
 		output.root = t.records.table
 	}
 	return append([]target{output}, t.sideTargets()...)

@@ -166,7 +166,7 @@ func TestUnusualArchives(t *testing.T) {
 	oneTar := tarOf(t, "a.json", "1")
 
 	for _, c := range []struct{ name, file, content, want string }{
-		{"in a directory", "d/y=1/e.zip", zipOf(t, "m=2/a.json", "1"), "d: d/y=1/e.zip/m=2/a.json[{y 1} {m 2}] 1"},
+		{"in a directory", "d/y=1/e.zip", zipOf(t, "m=2/a.json", "1"), "d: d/y=1/e.zip/m=2/a.json[y=1 m=2] 1"},
 		{"named after its member", "e.json.zip", zipOf(t, "e.json", "1"), "e: e.json.zip/e.json[] 1"},
 		{"empty", "e.zip", zipOf(t), "e: e.zip[] "},
 		{"an empty file", "e.tar", "", "e: e.tar[] "},

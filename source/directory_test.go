@@ -46,7 +46,7 @@ type lister func(name string) (inputs []Input, names []string, err error)
 func inBothPlaces(t *testing.T, files []string, test func(*testing.T, lister)) {
 	t.Chdir(t.TempDir())
 	for _, name := range files {
-		write(t, name, "{}")
+		write(t, name, `{"version": 1}`) // This also serves as a manifest.
 	}
 	for place, root := range map[string]string{"local": "", "remote": storeRoot} {
 		t.Run(place, func(t *testing.T) {

@@ -134,7 +134,7 @@ func TestOutside(t *testing.T) {
 	_, cutter := spans(t, "{\"meta\":{\"l\":[]},\"data\":[1]}\n{\n\"error\":1}\n{\"data\":null}", withRecords("data"), Options{Size: 8})
 	got := cutter.Outside
 	want := report.Outside{
-		Documents: 3, Found: 2, Left: 2, Members: []string{"meta", "error"}, Lists: []string{"meta.l"},
+		Documents: 3, Found: 2, Null: 1, Left: 2, Members: []string{"meta", "error"}, Lists: []string{"meta.l"},
 		Lacking: 2, FirstLacking: report.Location{File: "in", Line: 2},
 	}
 	if !reflect.DeepEqual(got, want) {
