@@ -171,7 +171,8 @@ func TestHelpAndCompletion(t *testing.T) {
 
 func TestTerminalGetsHintsTotalsAndColor(t *testing.T) {
 	var out strings.Builder
-	c := &console{to: &out, terminal: true}
+	c := newConsole(&out)
+	c.terminal = true
 	c.notes(table.Note{Message: "try --explode", Hint: true})
 	c.totals(&table.Report{Records: 1200, Rejected: 2, Tables: []table.TableReport{{Rows: 1198}, {Rows: 1}}}, time.Second)
 	c.color = true

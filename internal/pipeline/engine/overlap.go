@@ -29,7 +29,8 @@ func HasSpellings(p *profile.Profile) bool {
 // than have the parser watch for overlaps in all inputs.
 func (d *Dataset) FindOverlaps(ctx context.Context) error {
 	for _, t := range d.Profile.Tables {
-		groups := layout.SpellingGroups(t)
+		// Paths that a schema leaves out need no look, and a stream no longer has their rows.
+		groups := slices.DeleteFunc(layout.SpellingGroups(t), allLeftOut)
 		if len(groups) == 0 {
 			continue
 		}
@@ -49,6 +50,10 @@ func (d *Dataset) FindOverlaps(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func allLeftOut(group []*profile.Node) bool {
+	return !slices.ContainsFunc(group, func(n *profile.Node) bool { return !layout.IsLeftOut(n) })
 }
 
 const noGroup = -1

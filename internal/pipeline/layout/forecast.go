@@ -53,8 +53,7 @@ func Forecast(p *profile.Profile, t *profile.Table) [][]uint32 {
 	}
 	var nodes []*profile.Node
 	t.Node.Walk(func(n *profile.Node) {
-		isLeftOut := t.Conform != spec.ConformExtend && n.Site.Declared == nil && rankOf(n.Site) == rankFound
-		if needsColumn(n) && !isLeftOut {
+		if needsColumn(n) && !IsLeftOut(n) {
 			nodes = append(nodes, n)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
+	"github.com/unnest/unnest/spec"
 )
 
 // Paths that differ only in case, space, _ and - are spellings of each other.
@@ -52,6 +53,11 @@ func SpellingGroups(t *profile.Table) [][]*profile.Node {
 		}
 	}
 	return slices.DeleteFunc(groups, func(group []*profile.Node) bool { return len(group) < 2 })
+}
+
+// IsLeftOut reports whether a path gets no column, because the schema of its table lacks it.
+func IsLeftOut(n *profile.Node) bool {
+	return n.Table.Conform != spec.ConformExtend && n.Site.Declared == nil && rankOf(n.Site) == rankFound
 }
 
 func isRenamed(site *plan.Site) bool { return site.Override >= 0 }
