@@ -46,8 +46,8 @@ var layers = []struct {
 	// Package source says what an input is, so the pipeline needs it.
 	{"the spec and the inputs", []string{"spec", "internal/config", "internal/rule", "source", "feed"}},
 	{"the helpers that use table's types", []string{
-		"internal/data/arrowbatch", "internal/data/conform", "internal/data/draft", "internal/data/manifest", "internal/data/mergekey", "internal/data/parts",
-		"internal/data/untyped", "internal/data/vector", "internal/plumbing/tree",
+		"internal/data/arrowbatch", "internal/data/columnar", "internal/data/conform", "internal/data/draft", "internal/data/manifest",
+		"internal/data/mergekey", "internal/data/parts", "internal/data/untyped", "internal/data/vector", "internal/plumbing/tree",
 	}},
 	{"the table", []string{"table"}},
 	{"the data", []string{"internal/data/*"}},

@@ -1,12 +1,17 @@
 package arrow
 
 import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/unnest/unnest/internal/data/columnar"
+	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/source/internal/value"
 )
 
@@ -28,130 +33,96 @@ func (b *block) Columns() (rows int, columns []columnar.Column) {
 	if !splits(fields) {
 		return rows, nil
 	}
+	c := columnList{block: b}
+	all := c.room.AllRows(rows)
 	for i, field := range fields {
-		var err error
-		columns, err = b.appendColumns(columns, field, b.batch.Column(i), nil, nil)
-		if err != nil {
-			return rows, nil
-		}
+		c.add(field, b.batch.Column(i), nil, all)
 	}
-	return rows, columns
+	return rows, c.columns
 }
 
-// appendColumns appends the column of a field, or those of a struct's members.
-// nullable lists the arrays on the way to it whose null makes its value null.
-func (b *block) appendColumns(
-	columns []columnar.Column, field arrow.Field, a arrow.Array, path []string, nullable []arrow.Array,
-) ([]columnar.Column, error) {
-	// The slices are clipped so that the members of a struct do not share them.
+// columnList collects the columns of a block.
+type columnList struct {
+	block   *block
+	columns []columnar.Column
+	// room holds the numbers of their rows.
+	room columnar.Room
+}
+
+// add adds the column of a field, or those of a struct's members. rows lists those of
+// the block in which nothing on the way to it is null.
+func (c *columnList) add(field arrow.Field, a arrow.Array, path []string, rows []uint32) {
+	// The path is clipped so that the members of a struct do not share it.
 	path = append(slices.Clip(path), field.Name)
-	if hasNulls(a) && a.NullN() > 0 {
-		nullable = append(slices.Clip(nullable), a)
-	}
+	rows = validRows(a, c.block.from, rows, &c.room)
 	parent, isStruct := a.(*array.Struct)
-	if !isStruct || !splits(membersOf(parent)) {
-		column, err := b.column(field, a, path, nullable)
-		return append(columns, column), err
+	if isStruct && splits(membersOf(parent)) {
+		for i, member := range membersOf(parent) {
+			c.add(member, parent.Field(i), path, rows)
+		}
+		return
 	}
-	for i, member := range membersOf(parent) {
-		var err error
-		columns, err = b.appendColumns(columns, member, parent.Field(i), path, nullable)
+	load := func(room *columnar.Room) (columnar.Values, error) { return c.block.load(field, a, rows, room) }
+	c.columns = append(c.columns, columnar.Column{Path: path, Load: load})
+}
+
+// validRows returns those of some rows, counted from first, in which a is not null.
+func validRows(a arrow.Array, first int, rows []uint32, room *columnar.Room) []uint32 {
+	switch {
+	case len(rows) == 0 || a.DataType().ID() == arrow.NULL:
+		return nil
+	case !hasNulls(a) || a.NullN() == 0:
+		return rows
+	}
+	bitmap, offset := a.NullBitmapBytes(), a.Data().Offset()+first
+	span := int(rows[len(rows)-1]) + 1
+	valid := room.Rows(min(len(rows), bitutil.CountSetBits(bitmap, offset, span)))[:0]
+	if len(rows) < span {
+		for _, row := range rows {
+			if bitutil.BitIsSet(bitmap, offset+int(row)) {
+				valid = append(valid, row)
+			}
+		}
+		return valid
+	}
+	// No row is left out yet, so the nulls can be passed over a word at a time.
+	for row := 0; len(valid) < cap(valid); {
+		at := offset + row
+		var word [8]byte
+		copy(word[:], bitmap[at/8:])
+		for set := binary.LittleEndian.Uint64(word[:]) >> (at % 8); set != 0 && len(valid) < cap(valid); set &= set - 1 {
+			valid = append(valid, uint32(row+bits.TrailingZeros64(set)))
+		}
+		row += 64 - at%8
+	}
+	return valid
+}
+
+// load renders the values that a has in some rows, unless they can be had as they are.
+func (b *block) load(field arrow.Field, a arrow.Array, rows []uint32, room *columnar.Room) (v columnar.Values, err error) {
+	defer value.Recover(&err, b.reader.name, formatName)
+	if len(rows) == 0 {
+		return v, nil
+	}
+	// A number takes about so many bytes as text, with the quotes of its key.
+	const valueSize = 10
+	b.size += len(rows) * (len(field.Name) + valueSize)
+
+	v.Rows, v.Values = rows, room.Words(len(rows))
+	for i, row := range rows {
+		v.Values[i] = uint64(b.from) + uint64(row)
+	}
+	if extensionOf(field).Name != "" || !gather(a, &v, room) {
+		render, err := renderValid(field, a)
 		if err != nil {
-			return nil, err
+			return v, fmt.Errorf("%s: %w", b.reader.name, err)
+		}
+		v = room.Render(rows, func(dst []byte, row int) []byte { return render(dst, b.from+row) })
+	}
+	if v.Data != nil {
+		for _, span := range v.Values {
+			b.size += vector.SpanLength(span)
 		}
 	}
-	return columns, nil
-}
-
-func (b *block) column(field arrow.Field, a arrow.Array, path []string, nullable []arrow.Array) (columnar.Column, error) {
-	render, err := renderValid(field, a)
-	if err != nil {
-		return columnar.Column{}, err
-	}
-	// Strings are handed over where they lie, and all else is rendered.
-	var readTexts textReader
-	if !extensionOf(field).IsJSON() {
-		readTexts = textsOf(a)
-	}
-	at := b.from
-	var cells value.Cells
-	next := func(values [][]byte) (err error) {
-		defer value.Recover(&err, b.reader.name, formatName)
-		if readTexts != nil {
-			b.size += readTexts(values, at)
-			clearNulls(values, at, nullable)
-		} else {
-			cells.Text = cells.Text[:0]
-			for i := range values {
-				if anyNull(nullable, at+i) {
-					values[i] = nil
-				} else {
-					values[i] = cells.End(render(cells.Text, at+i))
-				}
-			}
-			b.size += len(cells.Text)
-		}
-		at += len(values)
-		b.size += len(values) * len(field.Name)
-		return nil
-	}
-	return columnar.Column{Path: path, Text: readTexts != nil, Next: next}, nil
-}
-
-func anyNull(arrays []arrow.Array, row int) bool {
-	for _, a := range arrays {
-		if a.IsNull(row) {
-			return true
-		}
-	}
-	return false
-}
-
-// clearNulls sets to nil those values, from row at on, that are null in one of the arrays.
-func clearNulls(values [][]byte, at int, nullable []arrow.Array) {
-	for _, a := range nullable {
-		for i := range values {
-			if a.IsNull(at + i) {
-				values[i] = nil
-			}
-		}
-	}
-}
-
-// textReader sets values to the strings from row at on, with the rest of their
-// buffer as capacity, and returns their size.
-type textReader func(values [][]byte, at int) int
-
-// textsOf returns nil if a does not have its strings in one buffer.
-func textsOf(a arrow.Array) textReader {
-	switch a := a.(type) {
-	case *array.String:
-		return texts(a.Data(), a.ValueOffsets)
-	case *array.LargeString:
-		return texts(a.Data(), a.ValueOffsets)
-	default:
-		return nil
-	}
-}
-
-func texts[T int32 | int64](data arrow.ArrayData, offsetsOf func() []T) textReader {
-	if data.Len() == 0 {
-		return nil
-	}
-	// The bytes follow the buffers of nulls and offsets. Without any, an empty
-	// string would be nil, which stands for null.
-	buffer := data.Buffers()[2]
-	if buffer == nil || buffer.Len() == 0 {
-		return nil
-	}
-	all, offsets := slices.Clip(buffer.Bytes()), offsetsOf()
-	return func(values [][]byte, at int) int {
-		ends := offsets[at+1:][:len(values)]
-		start := offsets[at]
-		for i, end := range ends {
-			values[i] = all[start:end]
-			start = end
-		}
-		return int(start - offsets[at])
-	}
+	return v, nil
 }

@@ -44,7 +44,7 @@ func renderValid(field arrow.Field, a arrow.Array) (renderer, error) {
 		for i := range members {
 			members[i] = a.Field(i)
 		}
-		return renderStruct(membersOf(a), members, false)
+		return renderStruct(membersOf(a), members)
 	case *array.Map:
 		t := a.DataType().(*arrow.MapType)
 		if arrow.IsNested(t.KeyType().ID()) {
@@ -65,46 +65,38 @@ func renderValid(field arrow.Field, a arrow.Array) (renderer, error) {
 	return renderScalar(field, a)
 }
 
-// renderStruct leaves out the nulls of a whole record, as the shape line has
-// named its members. Deeper down they may be part of a JSON cell.
-func renderStruct(fields []arrow.Field, arrays []arrow.Array, record bool) (renderer, error) {
-	type member struct {
-		key    []byte
-		render renderer
-		// sparse is the member's array if its nulls are left out.
-		sparse arrow.Array
-	}
-	uses := make(map[string]int, len(fields))
-	for _, field := range fields {
-		uses[field.Name]++
-	}
+// member is a field of a struct or of a record.
+type member struct {
+	key    []byte
+	render renderer
+}
+
+// appendTo appends the member of row i, with a comma after it.
+func (m *member) appendTo(dst []byte, i int) []byte {
+	return append(m.render(value.Append(dst, m.key), i), ',')
+}
+
+func renderMembers(fields []arrow.Field, arrays []arrow.Array) (_ []member, err error) {
 	members := make([]member, len(fields))
 	for i, field := range fields {
-		var err error
-		m := &members[i]
-		m.key = value.Key(field.Name)
-		if record && uses[field.Name] == 1 && hasNulls(arrays[i]) {
-			m.sparse = arrays[i]
-			m.render, err = renderValid(field, arrays[i])
-		} else {
-			m.render, err = render(field, arrays[i])
-		}
+		members[i].key = value.Key(field.Name)
+		members[i].render, err = render(field, arrays[i])
 		if err != nil {
 			return nil, err
 		}
 	}
+	return members, nil
+}
+
+func renderStruct(fields []arrow.Field, arrays []arrow.Array) (renderer, error) {
+	members, err := renderMembers(fields, arrays)
 	return func(dst []byte, i int) []byte {
 		dst = append(dst, '{')
 		for j := range members {
-			m := &members[j]
-			if m.sparse != nil && m.sparse.IsNull(i) {
-				continue
-			}
-			dst = value.Append(dst, m.key)
-			dst = append(m.render(dst, i), ',')
+			dst = members[j].appendTo(dst, i)
 		}
 		return value.End(dst, '}')
-	}, nil
+	}, err
 }
 
 func renderList(a array.ListLike) (renderer, error) {

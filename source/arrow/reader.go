@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/unnest/unnest/internal/data/columnar"
 	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/internal/value"
@@ -14,8 +15,6 @@ import (
 
 const (
 	formatName = "Arrow"
-	// renderedSize is what a block should come to as JSON.
-	renderedSize = 1 << 20
 	// firstRows and maxRows bound a block before and after the size of a row is known.
 	firstRows, maxRows = 256, 16 << 10
 )
@@ -82,7 +81,7 @@ func (r *reader) nextBatch() error {
 func (r *reader) cutBlock() *block {
 	rows := firstRows
 	if size := r.rowSize.Load(); size > 0 {
-		rows = min(int(renderedSize/size)+1, maxRows)
+		rows = min(int(value.RenderedSize/size)+1, maxRows)
 	}
 	rows = min(rows, int(r.batch.NumRows())-r.at)
 	b := &block{reader: r, batch: r.batch, from: r.at, to: r.at + rows, before: r.rows}
@@ -109,24 +108,69 @@ type block struct {
 	before   int64 // the rows of the input that come before it
 	size     int   // about the bytes of its rows when rendered
 	released atomic.Bool
+
+	part value.Part
+	// record renders a row. It is made for the first part.
+	record renderer
+}
+
+// Resume implements [columnar.Block].
+func (b *block) Resume(row int) bool {
+	b.part.Start(row)
+	return b.from+row < b.to
 }
 
 func (b *block) Render(out *source.Records) (err error) {
 	defer value.Recover(&err, b.reader.name, formatName)
-	row, err := renderStruct(b.batch.Schema().Fields(), b.batch.Columns(), true)
-	if err != nil {
-		return fmt.Errorf("%s: %w", b.reader.name, err)
+	if b.record == nil {
+		b.record, err = b.renderRecord()
+		if err != nil {
+			return fmt.Errorf("%s: %w", b.reader.name, err)
+		}
 	}
 	text := out.Text
-	for i := b.from; i < b.to; i++ {
-		text = append(row(text, i), '\n')
+	for i := b.from + b.part.From; i < b.to && !b.part.IsFull(len(text)-len(out.Text)); i++ {
+		text = append(b.record(text, i), '\n')
 	}
-	b.size = len(text) - len(out.Text)
+	b.size += len(text) - len(out.Text)
 	out.Text, out.Typed = text, true
 	return nil
 }
 
-func (b *block) Origin(i int) (int64, []byte) { return b.before + int64(i) + 1, nil }
+// renderRecord leaves out the members that are null, as the shape line has named them.
+// Nulls deeper down stay, since they may be part of a JSON cell.
+func (b *block) renderRecord() (renderer, error) {
+	fields := b.batch.Schema().Fields()
+	members, err := renderMembers(fields, b.batch.Columns())
+	if err != nil {
+		return nil, err
+	}
+	uses := make(map[string]int, len(fields))
+	for _, field := range fields {
+		uses[field.Name]++
+	}
+	var room columnar.Room
+	all := room.AllRows(b.to - b.from)
+	rows := make([][]uint32, len(fields))
+	for i, field := range fields {
+		// Members that share a name are told apart by their order, so their nulls must stay.
+		rows[i] = all
+		if uses[field.Name] == 1 {
+			rows[i] = validRows(b.batch.Column(i), b.from, all, &room)
+		}
+	}
+	var index columnar.Index
+	index.Build(len(all), len(fields), func(i int) []uint32 { return rows[i] })
+	return func(dst []byte, i int) []byte {
+		dst = append(dst, '{')
+		for _, entry := range index.Row(i - b.from) {
+			dst = members[entry.Column].appendTo(dst, i)
+		}
+		return value.End(dst, '}')
+	}, nil
+}
+
+func (b *block) Origin(i int) (int64, []byte) { return b.before + int64(b.part.From+i) + 1, nil }
 
 // Release gives up the block's batch.
 func (b *block) Release() {
@@ -134,9 +178,9 @@ func (b *block) Release() {
 	if wasReleased {
 		return
 	}
-	b.reader.rowSize.Store(int64(b.size / (b.to - b.from)))
+	b.reader.rowSize.Store(int64(1 + b.size/(b.to-b.from)))
 	b.batch.Release()
-	b.batch = nil
+	b.batch, b.record = nil, nil
 }
 
 // shapeBlock states the columns and their types.

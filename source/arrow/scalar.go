@@ -59,7 +59,7 @@ func unsigned[T uint8 | uint16 | uint32 | uint64](values []T) renderer {
 }
 
 func floats[T float32 | float64](values []T) renderer {
-	return func(dst []byte, i int) []byte { return value.AppendFloat(dst, float64(values[i])) }
+	return func(dst []byte, i int) []byte { return mark.AppendFloat(dst, float64(values[i]), 64) }
 }
 
 // renderScalar returns the renderer for an array that has no arrays inside it.
@@ -94,7 +94,7 @@ func renderScalar(field arrow.Field, a arrow.Array) (renderer, error) {
 	case *array.Uint64:
 		return unsigned(a.Values()), nil
 	case *array.Float16:
-		return func(dst []byte, i int) []byte { return value.AppendFloat(dst, value.Half(a.Value(i).Uint16())) }, nil
+		return func(dst []byte, i int) []byte { return mark.AppendFloat(dst, value.Half(a.Value(i).Uint16()), 64) }, nil
 	case *array.Float32:
 		return floats(a.Values()), nil
 	case *array.Float64:
@@ -112,8 +112,8 @@ func renderScalar(field arrow.Field, a arrow.Array) (renderer, error) {
 	case interface{ Value(int) []byte }: // Likewise for bytes.
 		return func(dst []byte, i int) []byte { return mark.AppendBytes(dst, a.Value(i)) }, nil
 	}
-	if t, ok := a.DataType().(arrow.DecimalType); ok {
-		d := value.Decimal{Precision: int(t.GetPrecision()), Scale: int(t.GetScale())}
+	if _, ok := a.DataType().(arrow.DecimalType); ok {
+		d := decimalOf(a)
 		return renderDecimal(d, a), d.Check()
 	}
 	if r := renderTime(a); r != nil {

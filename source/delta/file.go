@@ -150,13 +150,10 @@ func (b partitionBlock) Columns() (rows int, columns []columnar.Column) {
 		return rows, nil
 	}
 	for _, m := range b.partition {
-		next := func(values [][]byte) error {
-			for i := range values {
-				values[i] = m.value
-			}
-			return nil
+		load := func(room *columnar.Room) (columnar.Values, error) {
+			return room.Render(room.AllRows(rows), func(dst []byte, _ int) []byte { return append(dst, m.value...) }), nil
 		}
-		columns = append(columns, columnar.Column{Path: []string{m.name}, Next: next})
+		columns = append(columns, columnar.Column{Path: []string{m.name}, Load: load})
 	}
 	return rows, columns
 }

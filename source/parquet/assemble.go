@@ -6,7 +6,7 @@ import (
 	"github.com/unnest/unnest/source/internal/value"
 )
 
-// assembler puts records together from their columns. The first column below a
+// assembler puts values together from their columns. The first column below a
 // node tells whether it is null and where its items end. Levels that disagree
 // make it panic or stop short, which [block.Render] reports.
 type assembler struct {
@@ -92,10 +92,8 @@ func (a *assembler) appendStruct(dst []byte, n *node) []byte {
 		s := &a.strips[member.first]
 		if s.defs[s.level] < member.defined {
 			a.pass(member)
-			if !member.sparse {
-				dst = append(dst, member.key...)
-				dst = append(dst, "null,"...)
-			}
+			dst = append(dst, member.key...)
+			dst = append(dst, "null,"...)
 			continue
 		}
 		dst = value.Append(dst, member.key)
@@ -111,33 +109,4 @@ func (a *assembler) appendStruct(dst []byte, n *node) []byte {
 		dst = append(dst, ',')
 	}
 	return value.End(dst, '}')
-}
-
-// appendValue appends the next value, which is not null.
-func (s *strip) appendValue(dst []byte) []byte {
-	switch {
-	case !s.inDictionary():
-		return s.render(dst, s.nextPlain())
-	case s.text:
-		return s.render(dst, s.nextEntry()[lengthSize:])
-	default:
-		return value.Append(dst, s.nextEntry()) // The dictionary has rendered it.
-	}
-}
-
-// inDictionary reports whether the next value is an entry of the shared dictionary.
-func (s *strip) inDictionary() bool { return s.index < len(s.indexes) && s.indexes[s.index] >= 0 }
-
-func (s *strip) nextEntry() []byte {
-	entry := s.dictionary.entry(s.indexes[s.index])
-	s.level++
-	s.index++
-	return entry
-}
-
-func (s *strip) nextPlain() (raw []byte) {
-	s.level++
-	s.index++
-	raw, s.rest = s.cut(s.rest)
-	return raw
 }

@@ -90,9 +90,9 @@ func (s *schema) applyCalendar(keys footerKeys) {
 			}
 		}
 		if int96Times != gregorian && l.physical == format.Int96 {
-			l.render = func(dst, raw []byte) []byte {
+			l.renderAs(func(dst, raw []byte) []byte {
 				return mark.AppendTimestamp(dst, l.rebaseTime(int96Time(raw), int96Times, zone))
-			}
+			})
 		}
 	}
 }

@@ -4,37 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-
-	"github.com/unnest/unnest/source/internal/value"
 )
-
-// strip is the part of a column that lies in one block.
-type strip struct {
-	*leaf
-	// There is a definition level for each value or null, and a repetition level
-	// too where the column has them.
-	defs, reps []uint8
-	// indexes has the place in a shared dictionary of the first values, or -1
-	// for one that is the next in plain, as are all later ones.
-	indexes    []int32
-	dictionary *dictionary
-	plain      []byte
-	// values counts those that are not null.
-	values int
-
-	// Rendering has come to defs[level], to the value with this index, and to this
-	// rest of plain.
-	level, index int
-	rest         []byte
-	// cells is the buffer for a column that is dealt out by itself.
-	cells value.Cells
-}
 
 // column deals out the rows of a column chunk.
 type column struct {
 	pages
 	// unwanted says that the column is not read at all.
 	unwanted bool
+	// nulls counts the next rows, which hold nothing and whose levels have been skipped.
+	nulls int
 	// ahead has the repetition levels that were read to find the end of a row.
 	ahead []uint8
 	// buffer is the memory behind ahead.
@@ -42,7 +20,7 @@ type column struct {
 }
 
 // stride is the most levels that are decoded at once.
-const stride = 4096
+const stride = 1024
 
 // maxBlockSize stops a row that would take all memory.
 const maxBlockSize = 1 << 30
@@ -52,12 +30,19 @@ var (
 	errHugeRow = errors.New("a row is over the limit of 1 GiB")
 )
 
-// take moves the next rows to s, and returns about their size when rendered.
-func (c *column) take(s *strip, rows int) (size int, err error) {
+// take moves the next rows to s, and returns about their size when rendered. The first
+// of them has that number in its block.
+func (c *column) take(s *strip, first, rows int) (size int, err error) {
 	// A row with lists ends only where the next starts, which may be pages away.
 	hasLists := c.maxRepetition > 0
-	complete := false
-	for !complete && (rows > 0 || hasLists) {
+	next, end := first, first+rows
+	for complete := false; !complete; {
+		skipped := min(c.nulls, end-next)
+		c.nulls -= skipped
+		next += skipped
+		if c.nulls > 0 || next == end && !hasLists {
+			break
+		}
 		more, err := c.advance()
 		if err != nil {
 			return 0, err
@@ -65,32 +50,60 @@ func (c *column) take(s *strip, rows int) (size int, err error) {
 		if !more {
 			break
 		}
-		levels := min(rows, c.left)
-		started := levels // Without lists, each level is a row.
+		if err := c.skipGap(); err != nil {
+			return 0, err
+		}
+		if c.nulls > 0 {
+			continue
+		}
+
+		var levels, started int
 		if hasLists {
 			if err := c.readAhead(); err != nil {
 				return 0, err
 			}
-			levels, started = levelsOfRows(c.ahead, rows)
-			complete = levels < len(c.ahead)
-			s.reps = append(s.reps, c.ahead[:levels]...)
+			reps := c.ahead[:c.defs.beforeGap(len(c.ahead), c.floor)]
+			levels, started = levelsOfRows(reps, end-next)
+			complete = levels < len(reps)
+			s.reps = append(s.reps, reps[:levels]...)
 			c.ahead = c.ahead[levels:]
+		} else {
+			levels = c.defs.beforeGap(min(end-next, c.left), c.floor)
+			started = levels // Each level is a row.
 		}
-		rows -= started
-		added, err := c.takeValues(s, levels)
+		added, err := c.takeValues(s, levels, next, started)
 		if err != nil {
 			return 0, err
 		}
+		next += started
 		size += added
 		if size > maxBlockSize {
 			return 0, errHugeRow
 		}
 	}
-	if rows > 0 {
+	if next < end {
 		return 0, errRows
 	}
 	return size, nil
 }
+
+// skipGap skips the levels of a run of rows that hold nothing, if one is next, and counts
+// them in nulls. Such a row has no items, so it has one level.
+func (c *column) skipGap() error {
+	c.nulls = min(c.defs.gap(c.floor), c.left)
+	c.left -= c.nulls
+	if c.maxRepetition > 0 {
+		decoded := min(c.nulls, len(c.ahead))
+		c.ahead = c.ahead[decoded:]
+		if err := c.reps.skip(c.nulls - decoded); err != nil {
+			return err
+		}
+	}
+	return c.defs.skip(c.nulls)
+}
+
+// isUsedUp reports whether all rows of the chunk have been taken.
+func (c *column) isUsedUp() bool { return c.nulls == 0 && c.left == 0 && c.unread == 0 }
 
 // readAhead decodes more repetition levels of the current page, if none are left.
 func (c *column) readAhead() (err error) {
@@ -115,10 +128,11 @@ func levelsOfRows(reps []uint8, rows int) (levels, started int) {
 	return len(reps), started
 }
 
-// takeValues moves n definition levels of the current page, and their values. It
-// returns about their size when rendered.
-func (c *column) takeValues(s *strip, n int) (size int, err error) {
+// takeValues moves n definition levels of the current page, and their values. They start
+// so many rows, from first on. It returns about their size when rendered.
+func (c *column) takeValues(s *strip, n, first, rows int) (size int, err error) {
 	c.left -= n
+	start := len(s.defs)
 	if c.maxDefinition == 0 {
 		s.defs = append(s.defs, make([]uint8, n)...) // A required column stores no levels.
 	} else {
@@ -127,7 +141,12 @@ func (c *column) takeValues(s *strip, n int) (size int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	values := bytes.Count(s.defs[len(s.defs)-n:], []byte{c.maxDefinition})
+	values := bytes.Count(s.defs[start:], []byte{c.maxDefinition})
+	if values == n || c.floor == 0 {
+		s.addRows(first, rows)
+	} else {
+		s.addRowsAboveFloor(first, start)
+	}
 	plainBefore := len(s.plain)
 	switch c.form {
 	case plainValues:
@@ -142,7 +161,7 @@ func (c *column) takeValues(s *strip, n int) (size int, err error) {
 	s.values += values
 	size += len(s.plain) - plainBefore
 	// Each value gets a key, and a number grows by about half as text.
-	size += n * (c.keyBytes + c.width/2)
+	size += (len(s.defs) - start) * (c.keyBytes + c.width/2)
 	return size, err
 }
 
@@ -164,20 +183,18 @@ func (c *column) takeIndexes(s *strip, n int) (size int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, i := range s.indexes[start:] {
-		switch {
-		case i < 0 || int(i) >= d.count():
-			return 0, errors.New("a value lies outside its dictionary")
-		case d.shared:
-			size += len(d.entry(i))
-		case len(s.plain) > maxBlockSize:
-			return 0, errHugeRow
-		default:
-			s.plain = value.Append(s.plain, d.entry(i))
-		}
+	indexes := s.indexes[start:]
+	if !d.has(indexes) {
+		return 0, errors.New("a value lies outside its dictionary")
 	}
-	if !d.shared {
-		s.indexes = s.indexes[:start]
+	size = d.size(indexes)
+	switch {
+	case d.shared:
+		return size, nil
+	case len(s.plain)+size > maxBlockSize:
+		return 0, errHugeRow
 	}
-	return size, nil
+	s.plain = d.appendEntries(s.plain, indexes, c.width)
+	s.indexes = s.indexes[:start]
+	return 0, nil
 }

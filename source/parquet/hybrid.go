@@ -30,11 +30,8 @@ type hybrid struct {
 // appendHybrid appends the next n values of h.
 func appendHybrid[T uint8 | int32](dst []T, h *hybrid, n int) ([]T, error) {
 	for n > 0 {
-		if h.left == 0 {
-			if !h.nextRun() {
-				return dst, errShortPage
-			}
-			continue
+		if !h.hasMore() {
+			return dst, errShortPage
 		}
 		count := min(n, h.left)
 		dst = slices.Grow(dst, count)[:len(dst)+count]
@@ -49,6 +46,52 @@ func appendHybrid[T uint8 | int32](dst []T, h *hybrid, n int) ([]T, error) {
 		h.left -= count
 	}
 	return dst, nil
+}
+
+// hasMore reports whether the current run has values left, after moving to the next if need be.
+func (h *hybrid) hasMore() bool {
+	for h.left == 0 {
+		if !h.nextRun() {
+			return false
+		}
+	}
+	return true
+}
+
+// skip passes over the next n values.
+func (h *hybrid) skip(n int) error {
+	for n > 0 {
+		if !h.hasMore() {
+			return errShortPage
+		}
+		count := min(n, h.left)
+		h.bit += uint(count) * h.width
+		h.left -= count
+		n -= count
+	}
+	return nil
+}
+
+// gap returns how many values the current run has left, if they are below floor and so
+// many that it pays to skip them. Otherwise it returns 0.
+func (h *hybrid) gap(floor uint8) int {
+	const shortest = 32
+	if !h.hasMore() || h.isPacked || h.repeated >= uint32(floor) || h.left < shortest {
+		return 0
+	}
+	return h.left
+}
+
+// beforeGap returns how many of the next n values come before a gap.
+func (h *hybrid) beforeGap(n int, floor uint8) int {
+	ahead := *h
+	for count := 0; count < n && ahead.hasMore(); ahead.left = 0 {
+		if ahead.gap(floor) > 0 {
+			return count
+		}
+		count += ahead.left
+	}
+	return n
 }
 
 // fill sets all of out to v. After the first few, it doubles what it has by
@@ -67,17 +110,15 @@ func fill[T any](out []T, v T) {
 // It loads a whole word for each, which always holds all of a value's 32 bits.
 func unpack[T uint8 | int32](out []T, packed []byte, bit, width uint) {
 	mask := uint64(1)<<width - 1
-	for i := range out {
-		var word uint64
-		rest := packed[bit/8:]
-		if len(rest) >= 8 {
-			word = littleEndian.Uint64(rest)
-		} else {
-			var padded [8]byte
-			copy(padded[:], rest)
-			word = littleEndian.Uint64(padded[:])
-		}
-		out[i] = T((word >> (bit % 8)) & mask)
+	i := 0
+	for ; i < len(out) && bit/8+8 <= uint(len(packed)); i++ {
+		out[i] = T(littleEndian.Uint64(packed[bit/8:bit/8+8]) >> (bit % 8) & mask)
+		bit += width
+	}
+	for ; i < len(out); i++ {
+		var padded [8]byte
+		copy(padded[:], packed[bit/8:])
+		out[i] = T(littleEndian.Uint64(padded[:]) >> (bit % 8) & mask)
 		bit += width
 	}
 }

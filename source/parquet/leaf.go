@@ -39,7 +39,15 @@ type leaf struct {
 	// counts the lists around it.
 	maxDefinition, maxRepetition uint8
 
+	// floor is the lowest definition level that tells anything. A lower one only says that
+	// the column has nothing in a row, and is not kept; see [schema.setFloors].
+	floor uint8
+	// standsAlone says that it is a member of the record or of a split struct.
+	standsAlone bool
+
 	render renderer
+	// word is set where the values need not be rendered.
+	word value.Word
 	// text says that the values are strings, each behind its length.
 	text bool
 	// untyped says that only the values can tell the type.
@@ -63,9 +71,13 @@ func newLeaf(e format.SchemaElement, at place) (*leaf, error) {
 	if l.render == nil {
 		return nil, fmt.Errorf("%w: column %q has no known type", errSchema, l.path)
 	}
+	l.word = physicalWords[l.physical]
 	if t, ok := l.logical.(*format.DecimalType); ok {
 		d := value.Decimal{Precision: int(t.Precision), Scale: int(t.Scale)}
-		l.render = d.AppendBytes
+		l.renderAs(d.AppendBytes)
+		if l.isInteger() || l.isBytes() {
+			l.word = d.Word()
+		}
 		if l.isInteger() {
 			l.render = func(dst, raw []byte) []byte { return d.AppendInt(dst, integer(raw)) }
 		}
@@ -82,6 +94,11 @@ func newLeaf(e format.SchemaElement, at place) (*leaf, error) {
 	return l, nil
 }
 
+var physicalWords = map[format.Type]value.Word{
+	format.Boolean: value.BoolWord, format.Int32: value.SignedWord, format.Int64: value.SignedWord,
+	format.Int96: value.TimestampWord(time.Microsecond, false), format.Float: value.FloatWord, format.Double: value.FloatWord,
+}
+
 // physicalType returns the width of a column and the renderer that it has
 // without an annotation. The renderer is nil for a type that is not known.
 func physicalType(e format.SchemaElement) (width int, render renderer) {
@@ -96,11 +113,11 @@ func physicalType(e format.SchemaElement) (width int, render renderer) {
 		return 12, func(dst, raw []byte) []byte { return mark.AppendTimestamp(dst, int96Time(raw)) }
 	case format.Float:
 		return 4, func(dst, raw []byte) []byte {
-			return value.AppendFloat(dst, float64(math.Float32frombits(littleEndian.Uint32(raw))))
+			return mark.AppendFloat(dst, float64(math.Float32frombits(littleEndian.Uint32(raw))), 64)
 		}
 	case format.Double:
 		return 8, func(dst, raw []byte) []byte {
-			return value.AppendFloat(dst, math.Float64frombits(littleEndian.Uint64(raw)))
+			return mark.AppendFloat(dst, math.Float64frombits(littleEndian.Uint64(raw)), 64)
 		}
 	case format.ByteArray:
 		return 0, mark.AppendBytes
@@ -114,32 +131,38 @@ func physicalType(e format.SchemaElement) (width int, render renderer) {
 
 func (l *leaf) isInteger() bool { return l.physical == format.Int32 || l.physical == format.Int64 }
 
+func (l *leaf) isBytes() bool {
+	return l.physical == format.ByteArray || l.physical == format.FixedLenByteArray
+}
+
 // annotateInteger applies the logical type of an integer column. One that is
 // unknown or does not suit integers is passed over, as the format asks.
 func (l *leaf) annotateInteger() {
 	switch t := l.logical.(type) {
 	case *format.IntType:
 		if !t.IsSigned {
-			l.render = appendUnsigned
+			l.render, l.word = appendUnsigned, value.UnsignedWord
 		}
 	case *format.DateType:
 		l.render = func(dst, raw []byte) []byte { return value.AppendDate(dst, integer(raw)) }
+		l.word = value.DateWord
 	case *format.TimeType:
 		if t.Unit.Value != nil {
 			unit := t.Unit.Value.Duration()
-			l.render = func(dst, raw []byte) []byte { return value.AppendTimeOfDay(dst, integer(raw), unit) }
+			l.renderIntegers(func(dst []byte, n int64) []byte { return value.AppendTimeOfDay(dst, n, unit) })
 		}
 	case *format.TimestampType:
 		if t.Unit.Value != nil {
 			unit := t.Unit.Value.Duration()
 			l.render = func(dst, raw []byte) []byte { return value.AppendTimestamp(dst, integer(raw), unit, t.IsAdjustedToUTC) }
+			l.word = value.TimestampWord(unit, t.IsAdjustedToUTC)
 		}
 	}
 }
 
 // annotateBytes does the same for a column of bytes.
 func (l *leaf) annotateBytes(e format.SchemaElement) {
-	if l.physical != format.ByteArray && l.physical != format.FixedLenByteArray {
+	if !l.isBytes() {
 		return
 	}
 	switch l.logical.(type) {
@@ -155,7 +178,7 @@ func (l *leaf) annotateBytes(e format.SchemaElement) {
 		}
 	case *format.Float16Type:
 		if l.width == 2 {
-			l.render = func(dst, raw []byte) []byte { return value.AppendFloat(dst, value.Half(littleEndian.Uint16(raw))) }
+			l.render = func(dst, raw []byte) []byte { return mark.AppendFloat(dst, value.Half(littleEndian.Uint16(raw)), 64) }
 		}
 	case nil:
 		// An interval has only the old kind of annotation.
@@ -165,9 +188,12 @@ func (l *leaf) annotateBytes(e format.SchemaElement) {
 	}
 }
 
-// renderIntegers sets the renderer of an integer column.
+// renderAs gives the values a meaning that only a renderer knows.
+func (l *leaf) renderAs(render renderer) { l.render, l.word = render, value.Word{} }
+
+// renderIntegers is [leaf.renderAs] for an integer column.
 func (l *leaf) renderIntegers(render value.IntRenderer) {
-	l.render = func(dst, raw []byte) []byte { return render(dst, integer(raw)) }
+	l.renderAs(func(dst, raw []byte) []byte { return render(dst, integer(raw)) })
 }
 
 // integer reads a signed integer of 4 or 8 bytes.

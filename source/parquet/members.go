@@ -8,6 +8,7 @@ import (
 
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/internal/value"
+	"github.com/unnest/unnest/table"
 )
 
 // Members names the members of a file's records, in their order. It reads only the
@@ -103,5 +104,8 @@ func (l *leaf) renderInstants() {
 	l.render = func(dst, raw []byte) []byte {
 		dst = local(dst, raw)
 		return append(dst[:len(dst)-1], `Z"`...)
+	}
+	if l.word.Type.Kind == table.Timestamp {
+		l.word.Type.Kind = table.TimestampTZ
 	}
 }

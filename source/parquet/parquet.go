@@ -75,6 +75,7 @@ func (r *reader) start() (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.name, err)
 	}
+	r.schema.setFloors()
 	r.groups = footer.RowGroups
 	r.columns = make([]column, len(r.schema.leaves))
 	for i, l := range r.schema.leaves {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/internal/sourcetest"
+	"github.com/unnest/unnest/source/internal/value"
 )
 
 func TestFilesOfPyArrow(t *testing.T) {
@@ -134,7 +135,7 @@ func TestLargeRowGroupGivesSmallBlocks(t *testing.T) {
 	sourcetest.Expect(t, sourcetest.Piped(t, "a.parquet", file, Format()), want)
 	next := int64(0) // the shape is record 0
 	err := sourcetest.Each(sourcetest.Piped(t, "a.parquet", file, Format()), func(b source.Block, records *source.Records) {
-		if line, _ := b.Origin(0); line != next || len(records.Text) > 2*renderedSize || !records.Typed {
+		if line, _ := b.Origin(0); line != next || len(records.Text) > 2*value.RenderedSize || !records.Typed {
 			t.Errorf("a block of %d bytes starts at %d, want %d", len(records.Text), line, next)
 		}
 		next += int64(bytes.Count(records.Text, []byte("\n")))

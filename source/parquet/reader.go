@@ -9,18 +9,12 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/internal/value"
 )
 
-const (
-	// renderedSize is what a block should come to as JSON.
-	renderedSize = 1 << 20
-	// A block grows by steps of so many rows, which keeps it near its size even
-	// where rows turn long.
-	firstStep, maxStep = 16, 512
-)
+// A block grows by steps of so many rows, which keeps it near its size even where rows turn long.
+const firstStep, maxStep = 16, 512
 
 // reader cuts row groups into blocks. It holds a page and a dictionary of each
 // column, whatever the size of a row group.
@@ -71,11 +65,8 @@ func (r *reader) Next() (_ source.Block, err error) {
 func (r *reader) newBlock() *block {
 	pooled := stripPool.Get().(*[]strip)
 	strips := slices.Grow((*pooled)[:0], len(r.columns))[:len(r.columns)]
-	for i, old := range strips {
-		strips[i] = strip{
-			leaf: r.schema.leaves[i],
-			defs: old.defs[:0], reps: old.reps[:0], indexes: old.indexes[:0], plain: old.plain[:0], cells: old.cells,
-		}
+	for i := range strips {
+		strips[i].leaf = r.schema.leaves[i]
 	}
 	*pooled = strips
 	return &block{name: r.name, root: r.schema.root, before: r.rows, strips: pooled}
@@ -84,7 +75,7 @@ func (r *reader) newBlock() *block {
 // fill moves rows to b until it has its size or the row group ends.
 func (r *reader) fill(b *block) error {
 	size, step := 0, firstStep
-	for r.left > 0 && size < renderedSize {
+	for r.left > 0 && size < value.RenderedSize {
 		step = int(min(int64(step), r.left))
 		endsGroup := int64(step) == r.left
 		for i := range r.columns {
@@ -92,21 +83,25 @@ func (r *reader) fill(b *block) error {
 			if c.unwanted {
 				continue
 			}
-			added, err := c.take(&(*b.strips)[i], step)
+			if c.nulls > step && !endsGroup { // This shortcut is what most steps of a sparse column come to.
+				c.nulls -= step
+				continue
+			}
+			added, err := c.take(&(*b.strips)[i], b.rows, step)
 			if err != nil {
 				return r.columnError(i, err)
 			}
-			if endsGroup && (c.left > 0 || c.unread > 0) {
+			if endsGroup && !c.isUsedUp() {
 				return r.columnError(i, errRows)
 			}
 			size += added
 		}
-		size += step // Each row ends in a line break.
+		size += step * len("{}\n")
 		b.rows += step
 		r.rows += int64(step)
 		r.left -= int64(step)
 		// The next step is about a quarter of a block, going by the rows so far.
-		step = min(maxStep, 1+b.rows*(renderedSize/4)/size)
+		step = min(maxStep, 1+b.rows*(value.RenderedSize/4)/size)
 	}
 	return nil
 }
@@ -133,55 +128,3 @@ func (r *reader) startGroup() error {
 func (r *reader) columnError(i int, err error) error {
 	return fmt.Errorf("%s: cannot read the Parquet column %q after row %d: %s", r.name, r.schema.leaves[i].path, r.rows, err.Error())
 }
-
-// block holds the levels and values of some rows.
-type block struct {
-	name   string
-	root   *node
-	before int64 // the rows of the file that come before it
-	rows   int
-	strips *[]strip
-}
-
-func (b *block) Render(out *source.Records) (err error) {
-	defer value.Recover(&err, b.name, formatName)
-	a, text := b.assembler(), out.Text
-	for range b.rows {
-		text = append(a.appendStruct(text, b.root), '\n')
-	}
-	a.checkEnds(a.strips)
-	out.Text, out.Typed = text, true
-	return b.corrupt(a.err)
-}
-
-// assembler returns one that stands at the block's first row.
-func (b *block) assembler() *assembler {
-	a := &assembler{strips: *b.strips}
-	for i := range a.strips {
-		s := &a.strips[i]
-		s.level, s.index, s.rest = 0, 0, s.plain
-	}
-	return a
-}
-
-// Release hands the block's buffers to a later one.
-func (b *block) Release() {
-	for i := range *b.strips {
-		(*b.strips)[i].dictionary = nil // The pool must not keep it alive.
-	}
-	stripPool.Put(b.strips)
-}
-
-func (b *block) Origin(i int) (int64, []byte) { return b.before + int64(i) + 1, nil }
-
-// shapeBlock states the columns and their types.
-type shapeBlock struct{ root *node }
-
-func (b shapeBlock) Render(out *source.Records) error {
-	out.Text = mark.AppendTemplate(out.Text)
-	out.Text = append(b.root.appendSample(out.Text), '\n')
-	out.Typed = true
-	return nil
-}
-
-func (shapeBlock) Origin(int) (int64, []byte) { return 0, nil }

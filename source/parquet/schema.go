@@ -41,9 +41,9 @@ type node struct {
 	repeats uint8
 	// bare marks the list that a repeated field is by itself.
 	bare bool
-	// sparse says that a null may be left out, as the shape line has named it.
-	// That holds only for a record's own members; others may be part of a JSON cell.
-	sparse bool
+	// isSplit marks a struct whose members are columns of their own: one that has only such
+	// structs around it, and no two members of one name.
+	isSplit bool
 }
 
 func (n *node) child(name string) *node {
@@ -82,14 +82,6 @@ func readSchema(elements []format.SchemaElement) (*schema, error) {
 	}
 	if len(s.unread) > 0 {
 		return nil, errSchema
-	}
-	// Members that share a name are told apart by their order, so their nulls must stay.
-	uses := map[string]int{}
-	for _, member := range s.root.children {
-		uses[member.name]++
-	}
-	for _, member := range s.root.children {
-		member.sparse = uses[member.name] == 1
 	}
 	return s, nil
 }

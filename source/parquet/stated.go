@@ -91,7 +91,7 @@ func (l *leaf) apply(field stated) {
 	case field.integer != nil && l.isInteger() && l.isBare():
 		l.renderIntegers(field.integer)
 	case field.wide != nil && l.width == 16 && l.isBare():
-		l.render = field.wide
+		l.renderAs(field.wide)
 	case field.isJSON && l.text:
 		l.render, l.text, l.untyped = value.AppendJSON, false, true
 	}

@@ -144,7 +144,7 @@ func appendPrimitive(dst []byte, v variant.Value) []byte {
 	case variant.PrimitiveInt8, variant.PrimitiveInt16, variant.PrimitiveInt32, variant.PrimitiveInt64:
 		return strconv.AppendInt(dst, v.Int(), 10)
 	case variant.PrimitiveFloat, variant.PrimitiveDouble:
-		return value.AppendFloat(dst, v.FloatValue())
+		return mark.AppendFloat(dst, v.FloatValue(), 64)
 	case variant.PrimitiveDecimal4:
 		return value.Decimal{Precision: 9, Scale: int(v.Scale())}.AppendInt(dst, v.Int())
 	case variant.PrimitiveDecimal8:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/unnest/unnest/internal/data/columnar"
 	"github.com/unnest/unnest/internal/data/framing"
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/pipeline/cut"
@@ -111,9 +112,19 @@ func (t *task) examineBlock() error {
 	if reusable, ok := t.block.(interface{ Release() }); ok {
 		defer reusable.Release()
 	}
+	isFirst := true
+	return columnar.InParts(t.block, 0, func() (int, error) {
+		lines, err := t.examinePart(isFirst)
+		isFirst = false
+		return lines, err
+	})
+}
+
+// examinePart renders the next lines of the block, and counts them.
+func (t *task) examinePart(isFirst bool) (lines int, err error) {
 	records := source.Records{Text: t.chunk.Data[:0]}
 	if err := t.block.Render(&records); err != nil {
-		return err
+		return 0, err
 	}
 	t.chunk.Data = scan.Terminate(records.Text)
 	w := t.own
@@ -123,18 +134,18 @@ func (t *task) examineBlock() error {
 
 	start, index := 0, 0
 	for line := range bytes.Lines(t.chunk.Data) {
-		if index == 0 {
+		if isFirst && index == 0 {
 			t.line, _ = t.block.Origin(0)
 		}
 		err := w.renderedLine(start, line)
 		if err != nil && (!t.options.Rejects || w.fault != nil) {
 			number, original := t.block.Origin(index)
-			return &table.RecordError{File: t.file, Line: number, Excerpt: scan.Excerpt(original, 0), Err: err}
+			return 0, &table.RecordError{File: t.file, Line: number, Excerpt: scan.Excerpt(original, 0), Err: err}
 		}
 		start += len(line)
 		index++
 	}
-	return nil
+	return index, nil
 }
 
 // mergeInto adds the task to all that came before it.

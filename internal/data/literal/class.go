@@ -45,8 +45,8 @@ const (
 	MoneyDecimals = 4
 )
 
-// maxExactInt is the largest integer up to which a float holds every one.
-const maxExactInt = 1 << 53
+// MaxExactInt is the largest integer up to which a float holds every one.
+const MaxExactInt = 1 << 53
 
 // Classify returns the class of the JSON number text, which n was parsed from.
 func (n Number) Classify(text []byte) Class {
@@ -76,7 +76,7 @@ func (n Number) classifyInteger(text []byte) Class {
 	switch {
 	case err != nil:
 		return HugeInt
-	case value > maxExactInt || value < -maxExactInt:
+	case value > MaxExactInt || value < -MaxExactInt:
 		return WideInt
 	default:
 		return Int

@@ -171,3 +171,34 @@ func (n Number) Round(scale int) Number {
 	rounded.Negative = n.Negative
 	return rounded
 }
+
+// AppendScaled appends unscaled divided by 10^scale, with that many digits after the point.
+func AppendScaled(dst []byte, unscaled int64, scale int) []byte {
+	start := len(dst)
+	dst = strconv.AppendInt(dst, unscaled, 10)
+	if unscaled < 0 {
+		start += len("-")
+	}
+	return PlacePoint(dst, start, scale)
+}
+
+// PlacePoint puts a point before the last so many of the digits that text has from start
+// on, if that is any. It adds the zeros that must stand before them.
+func PlacePoint(text []byte, start, scale int) []byte {
+	if scale == 0 {
+		return text
+	}
+	zeros := scale + 1 - (len(text) - start)
+	if zeros > 0 {
+		text = append(text, make([]byte, zeros)...)
+		copy(text[start+zeros:], text[start:])
+		for i := range zeros {
+			text[start+i] = '0'
+		}
+	}
+	point := len(text) - scale
+	text = append(text, 0)
+	copy(text[point+1:], text[point:])
+	text[point] = '.'
+	return text
+}

@@ -173,7 +173,7 @@ func Micros(text []byte) int64 {
 // UTCTime, without trailing zeros in its seconds.
 func AppendTime(dst []byte, t time.Time, class Class) []byte {
 	if class == Date {
-		return t.AppendFormat(dst, time.DateOnly)
+		return appendDate(dst, t)
 	}
 	dst = appendDateTime(dst, t.UTC())
 	if class == LocalTime {
@@ -182,39 +182,41 @@ func AppendTime(dst []byte, t time.Time, class Class) []byte {
 	return append(dst, 'Z')
 }
 
-// appendDateTime appends t without a zone. It does so by hand because sources
-// render a time for each row, and package time takes twice as long.
-func appendDateTime(dst []byte, t time.Time) []byte {
-	const layout = "2006-01-02T15:04:05.999999999"
+// appendDate appends the date of t. It and [appendDateTime] do so by hand because sources
+// render a time for each row, and package time takes several times as long.
+func appendDate(dst []byte, t time.Time) []byte {
 	year, month, day := t.Date()
 	if year < 0 || year > 9999 {
-		return t.AppendFormat(dst, layout)
+		return t.AppendFormat(dst, time.DateOnly)
 	}
+	dst = appendPair(appendPair(dst, year/100), year%100)
+	dst = appendPair(append(dst, '-'), int(month))
+	return appendPair(append(dst, '-'), day)
+}
+
+// appendDateTime appends t without a zone.
+func appendDateTime(dst []byte, t time.Time) []byte {
 	hour, minute, second := t.Clock()
-
-	var text [len(layout)]byte
-	copy(text[:], layout) // This sets the separators.
-	set := func(at, value int) {
-		text[at] = byte('0' + uint(value)/10)
-		text[at+1] = byte('0' + uint(value)%10)
-	}
-	set(centuryAt, year/100)
-	set(yearAt, year%100)
-	set(monthAt, int(month))
-	set(dayAt, day)
-	set(hourAt, hour)
-	set(minuteAt, minute)
-	set(secondAt, second)
-
+	dst = appendPair(append(appendDate(dst, t), 'T'), hour)
+	dst = appendPair(append(dst, ':'), minute)
+	dst = appendPair(append(dst, ':'), second)
 	nanos := t.Nanosecond()
 	if nanos == 0 {
-		return append(dst, text[:timeLen]...)
+		return dst
 	}
-	end := timeLen + len(".")
-	for nanos > 0 {
-		text[end] = byte('0' + nanos/1e8)
-		nanos = nanos % 1e8 * 10
-		end++
+	micros := nanos / 1000
+	dst = appendPair(append(dst, '.'), micros/10000)
+	dst = appendPair(appendPair(dst, micros/100%100), micros%100)
+	if nanos%1000 != 0 {
+		dst = append(appendPair(dst, nanos%1000/10), byte('0'+nanos%10))
 	}
-	return append(dst, text[:end]...)
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return dst
+}
+
+// appendPair appends a number below 100 as two digits.
+func appendPair(dst []byte, n int) []byte {
+	return append(dst, byte('0'+uint(n)/10), byte('0'+uint(n)%10))
 }

@@ -95,7 +95,7 @@ func splitDecimal(text []byte) (digits uint64, decimals int, ok bool) {
 // quotient returns the float nearest to digits / 10^decimals, for at most
 // maxFives decimals.
 func quotient(digits uint64, decimals uint) float64 {
-	if digits < maxExactInt && decimals < uint(len(exactTens)) {
+	if digits < MaxExactInt && decimals < uint(len(exactTens)) {
 		// Both operands are exact, so the result is rounded only once.
 		return float64(int64(digits)) / exactTens[decimals]
 	}

@@ -14,8 +14,6 @@ package mark
 
 import (
 	"encoding/base64"
-	"math"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -75,25 +73,6 @@ func AppendBytes(dst, data []byte) []byte {
 func AppendDecimal(dst []byte, precision, scale int) []byte {
 	return append(dst, Byte, Decimal,
 		byte('0'+precision/10), byte('0'+precision%10), byte('0'+scale/10), byte('0'+scale%10))
-}
-
-// AppendFloat appends a float of 32 or 64 bits so that it stays one even when
-// it is whole.
-func AppendFloat(dst []byte, f float64, bits int) []byte {
-	switch abs := math.Abs(f); {
-	case math.IsNaN(f):
-		return append(dst, "NaN"...)
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case abs != 0 && (abs < 1e-6 || abs >= 1e16):
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
-	case f == math.Trunc(f):
-		return append(strconv.AppendFloat(dst, f, 'f', -1, bits), ".0"...)
-	default:
-		return strconv.AppendFloat(dst, f, 'f', -1, bits)
-	}
 }
 
 // AppendTemplate appends the mark for a template, whose record must follow.

@@ -35,16 +35,19 @@ func (w *worker) parseBlock(task shred.Task) error {
 		recordsDone = taken
 	}
 
-	if err := w.render(task); err != nil {
-		return err
-	}
-	task.Typed = w.records.Typed
-	task.Untyped = w.records.Untyped
-	w.builder.Start(task)
-	if w.reader.profile.Plan.Wrapped {
-		return w.parseDocuments(task)
-	}
-	return w.parseLines(recordsDone)
+	return columnar.InParts(task.Block, recordsDone, func() (lines int, err error) {
+		if err := w.render(task); err != nil {
+			return 0, err
+		}
+		lines = bytes.Count(w.records.Text, []byte("\n"))
+		task.Typed = w.records.Typed
+		task.Untyped = w.records.Untyped
+		w.builder.Start(task)
+		if w.reader.profile.Plan.Wrapped {
+			return lines, w.parseDocuments(task)
+		}
+		return lines, w.parseLines()
+	})
 }
 
 // render puts the text of a task's block into w.records.
@@ -64,13 +67,10 @@ func (w *worker) render(task shred.Task) error {
 	return nil
 }
 
-// parseLines parses rendered lines that are records, but for the first skip of them.
-func (w *worker) parseLines(skip int) error {
+// parseLines parses rendered lines that are records.
+func (w *worker) parseLines() error {
 	text := w.records.Text
 	lines := cut.Span{End: len(text), Framing: framing.Lines}
-	for range skip {
-		lines.Start += bytes.IndexByte(text[lines.Start:], '\n') + 1
-	}
 	// The chunk borrows the text, and gets its own buffer back afterwards.
 	buffer := w.chunk.Data
 	w.chunk = cut.Chunk{Data: text, Spans: append(w.chunk.Spans[:0], lines)}

@@ -99,7 +99,7 @@ func (r *Reader) Read(ctx context.Context, inputs []source.Input, o Options, kee
 	if r.profile.Weight > smallProfile {
 		r.own = newWorker(r)
 	}
-	slices.SortFunc(r.outsides, func(a, b taskOutside) int { return cmp.Compare(a.order, b.order) })
+	slices.SortStableFunc(r.outsides, func(a, b taskOutside) int { return cmp.Compare(a.order, b.order) })
 	for _, task := range r.outsides {
 		r.profile.Outside.Add(task.outside)
 	}

@@ -68,9 +68,14 @@ func (w *cellWriter) since(start int) []byte { return w.buffer[start:w.end] }
 func (w *cellWriter) spare() []byte { return w.buffer[w.end:w.end] }
 
 // appendCells adds whole cells.
-func (w *cellWriter) appendCells(cells []byte) {
-	w.setBuffer(append(w.buffer[:w.end], cells...))
-	w.end += len(cells)
+func (w *cellWriter) appendCells(cells []byte) { w.extendTo(append(w.buffer[:w.end], cells...)) }
+
+// extendTo takes all cells so far, to which whole cells have been appended.
+func (w *cellWriter) extendTo(all []byte) {
+	if cap(all) != cap(w.buffer) {
+		w.setBuffer(all) // Appending has moved it.
+	}
+	w.end = len(all)
 }
 
 // begin returns the buffer with room for the head of one more cell. With the

@@ -1,11 +1,10 @@
 package shred
 
 import (
-	"slices"
+	"math"
 	"unicode/utf8"
 
 	"github.com/unnest/unnest/internal/data/columnar"
-	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/pipeline/plan"
@@ -19,24 +18,27 @@ import (
 type columnReader struct {
 	builder *Builder
 	parser  *parser
-	// columns is empty unless a block is being read.
-	columns []column
-	// values is the room for the values of all columns.
-	values [][]byte
-	// quoted is a buffer for a text as JSON.
-	quoted []byte
+	// nodes has those of the block's columns. It is empty unless a block is being read.
+	nodes []*node
+	room  columnar.Room
+	// known has the columns whose values tell nothing new, and joiner makes their cells.
+	known  []columnar.Slotted
+	joiner columnar.Joiner
+	// parsed has the other columns, whose values are parsed one by one, and index has those by rows.
+	parsed []parsedColumn
+	index  columnar.Index
+	// rendered is a buffer for a value as JSON.
+	rendered []byte
 }
 
-// column is a column of the block, with its node and the values of some rows.
-type column struct {
+type parsedColumn struct {
+	columnar.Values
 	node *node
 	// depth counts the objects around it in a record.
-	depth  int
-	isText bool
-	values [][]byte
+	depth int
 }
 
-func (r *columnReader) active() bool { return len(r.columns) > 0 }
+func (r *columnReader) active() bool { return len(r.nodes) > 0 }
 
 func needsWholeRecords(p *plan.Plan) bool {
 	return p.Wrapped || looksIntoRecords(p) || p.Rewrites || p.Unfilled
@@ -56,7 +58,7 @@ func (r *columnReader) read(block columnar.Block) (taken int, all bool, err erro
 	r.builder.chunks.open = openChunk{}
 	defer func() {
 		// A refused record is parsed again once it is rendered, and is reported then.
-		r.columns = r.columns[:0]
+		r.release()
 		p.out.fault = fault{}
 		p.in.reset()
 	}()
@@ -65,28 +67,46 @@ func (r *columnReader) read(block columnar.Block) (taken int, all bool, err erro
 		p.out.abort(p.out.cells.end, p.out.counts)
 		return 0, false, nil
 	}
-	// The rows are taken so many at a time that their values stay in the cache.
-	const fewestRows, cachedValues = 8, 2048
-	atOnce := max(fewestRows, cachedValues/len(sources))
-	r.values = slices.Grow(r.values[:0], atOnce*len(sources))
-	for taken < rows {
-		count := min(atOnce, rows-taken)
-		for i, from := range sources {
-			r.columns[i].values = r.values[i*atOnce : i*atOnce+count]
-			if err := from.Next(r.columns[i].values); err != nil {
-				return 0, false, &InputError{err}
-			}
-		}
-		committed, err := r.commitRows(count)
+	fits, err := r.load(rows, sources)
+	if err != nil || !fits {
+		p.out.abort(p.out.cells.end, p.out.counts)
+		return 0, false, err
+	}
+	taken, err = r.commitRows(rows)
+	return taken, taken == rows, err
+}
+
+// release lets go of the block.
+func (r *columnReader) release() {
+	clear(r.known)
+	clear(r.parsed)
+	r.nodes, r.known, r.parsed, r.rendered = r.nodes[:0], r.known[:0], r.parsed[:0], nil
+	r.room.Empty()
+}
+
+// load sorts the columns into known and parsed ones. It reports false if their values
+// are too large for spans.
+func (r *columnReader) load(rows int, sources []columnar.Column) (fits bool, err error) {
+	for i, from := range sources {
+		v, err := from.Load(&r.room)
 		if err != nil {
-			return 0, false, err
+			return false, &InputError{err}
 		}
-		taken += committed
-		if committed < count {
-			return taken, false, nil
+		if len(v.Data) > math.MaxUint32 {
+			return false, nil
+		}
+		n := r.nodes[i]
+		switch {
+		case len(v.Rows) == 0:
+		case n.knowsAll(&v, r.parser.plan):
+			r.known = append(r.known, columnar.Slotted{Slot: n.slotBits >> row.SlotShift, Values: v})
+		default:
+			r.parsed = append(r.parsed, parsedColumn{Values: v, node: n, depth: len(from.Path)})
 		}
 	}
-	return taken, true, nil
+	r.joiner.Start(rows, r.known)
+	r.index.Build(rows, len(r.parsed), func(i int) []uint32 { return r.parsed[i].Rows })
+	return true, nil
 }
 
 // commitRows makes records of the columns' values, up to the first that is refused.
@@ -108,7 +128,7 @@ func (r *columnReader) commitRows(count int) (committed int, err error) {
 	return count, nil
 }
 
-// findNodes fills r.columns, and reports whether all of them can be read that way.
+// findNodes fills r.nodes, and reports whether all of them can be read that way.
 func (r *columnReader) findNodes(sources []columnar.Column) bool {
 	root := r.parser.nodes.rootNode()
 	if root == nil || root.site.Table.Conform == spec.ConformStrict {
@@ -123,7 +143,7 @@ func (r *columnReader) findNodes(sources []columnar.Column) bool {
 		if n == nil || n.dropped || n.place.OnTheWay() || !r.parser.out.markSeen(n, 0) {
 			return false
 		}
-		r.columns = append(r.columns, column{node: n, depth: len(from.Path), isText: from.Text})
+		r.nodes = append(r.nodes, n)
 	}
 	return true
 }
@@ -143,60 +163,33 @@ func (r *columnReader) findNode(n *node, path []string) *node {
 // row writes the cells of the record with that index in the columns' values. It
 // returns the index, or [scan.Refused].
 func (r *columnReader) row(index int) int {
-	p := r.parser
-	cells := &p.out.cells
-	for i := range r.columns {
-		c := &r.columns[i]
-		n, value := c.node, c.values[index]
-		if value == nil {
-			continue
-		}
-		if !c.isText {
-			p.setText(scan.Of(value), len(value))
-			p.in.depth = c.depth
-			// A value that starts with a digit is a number, and so ASCII.
-			if p.value(n, 0) != len(value) || !scan.IsDigit(value[0]) && !utf8.Valid(value) {
-				return scan.Refused
-			}
-			continue
-		}
-		// A short text that tells nothing new is copied as the parser copies numbers.
-		head, from := cells.end, scan.Of(value)
-		if isShort(value) && cap(cells.buffer)-head >= margin && n.passes&literal.Text != 0 && !n.ruled && startsWithASCII(from) {
-			cells.unchecked.Set32(head, n.slotBits|tagBits(table.TagText)|uint32(len(value)))
-			cells.unchecked.Copy16(head+row.Head, from, 0)
-			cells.unchecked.Copy16(head+row.Head+16, from, 16)
-			cells.end = head + row.Head + len(value)
-		} else if !r.text(c, value, index) {
+	cells := &r.parser.out.cells
+	cells.extendTo(r.joiner.AppendCells(cells.since(0), index))
+	for _, entry := range r.index.Row(index) {
+		if !r.parse(&r.parsed[entry.Column], int(entry.Index), index) {
 			return scan.Refused
 		}
 	}
 	return index
 }
 
-// shortText is how many bytes two wide copies take.
-const shortText = 32
-
-// isShort reports whether a text is not empty, and lies within shortText bytes that may all be read.
-func isShort(text []byte) bool { return between(len(text), 1, shortText) && cap(text) >= shortText }
-
-// startsWithASCII reports whether the first shortText bytes are ASCII.
-func startsWithASCII(text scan.Text) bool {
-	const highBits = 0x8080808080808080
-	return (text.Word(0)|text.Word(8)|text.Word(16)|text.Word(24))&highBits == 0
-}
-
-// text takes any value of a column of text.
-func (r *columnReader) text(c *column, text []byte, index int) bool {
+// parse takes the value with that index in a column. A fault is placed at pos.
+func (r *columnReader) parse(c *parsedColumn, index, pos int) bool {
 	p := r.parser
-	if !utf8.Valid(text) {
-		return false
+	var text []byte
+	switch {
+	case c.Type.Kind == table.String && !c.node.ruled:
+		return p.out.closeText(c.node, p.out.cells.beginWith(c.Text(index)), table.TagText, pos)
+	case c.Type.Kind == table.JSON:
+		text = c.Text(index)
+		if !utf8.Valid(text) {
+			return false
+		}
+	default:
+		r.rendered = scan.Terminate(c.AppendJSON(r.rendered[:0], index))
+		text = r.rendered
 	}
-	if !c.node.ruled {
-		return p.out.closeText(c.node, p.out.cells.beginWith(text), table.TagText, index)
-	}
-	// Rules work on JSON.
-	r.quoted = scan.AppendQuoted(r.quoted[:0], text)
+	p.setText(scan.Of(text), len(text))
 	p.in.depth = c.depth
-	return p.valueFrom(c.node, r.quoted, index)
+	return p.value(c.node, 0) == len(text)
 }

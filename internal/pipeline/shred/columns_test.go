@@ -85,6 +85,8 @@ type watchedBlock struct {
 
 func (b watchedBlock) Columns() (int, []columnar.Column) { return b.Block.(columnar.Block).Columns() }
 
+func (b watchedBlock) Resume(row int) bool { return b.Block.(columnar.Block).Resume(row) }
+
 func (b watchedBlock) Render(records *source.Records) error {
 	b.counts.rendered.Add(1)
 	return b.Block.Render(records)

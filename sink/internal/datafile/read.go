@@ -13,9 +13,6 @@ import (
 	"github.com/unnest/unnest/table"
 )
 
-// stretch is how many rows are taken from each column at once.
-const stretch = 128
-
 // reading is one pass over the rows of a file.
 type reading struct {
 	file File
@@ -25,6 +22,7 @@ type reading struct {
 	// ordered has them in the order of the plan's inputs, and cells is their row.
 	ordered []*input
 	cells   []table.Cell
+	room    columnar.Room
 }
 
 // eachRow calls yield with each row, until that returns false.
@@ -79,40 +77,39 @@ func (r *reading) readBlock(block source.Block, yield func([]table.Cell) bool) (
 		defer pooled.Release()
 	}
 	rows, columns := withColumns.Columns()
-	for done := 0; done < rows; done += stretch {
-		count := min(stretch, rows-done)
-		if err := r.take(columns, count); err != nil {
+	if err := r.load(columns); err != nil {
+		return false, err
+	}
+	for i := range rows {
+		cells, err := r.makeRow(i)
+		if err != nil {
 			return false, err
 		}
-		for i := range count {
-			cells, err := r.makeRow(i)
-			if err != nil {
-				return false, err
-			}
-			if !yield(cells) {
-				return false, nil
-			}
+		if !yield(cells) {
+			return false, nil
 		}
 	}
 	return true, nil
 }
 
-// take gives each input its next values.
-func (r *reading) take(columns []columnar.Column, count int) error {
+// load gives each input its values in a block.
+func (r *reading) load(columns []columnar.Column) (err error) {
+	r.room.Empty()
 	for _, c := range columns {
 		in := r.inputs[c.Path[0]]
 		if len(c.Path) > 1 {
 			return fmt.Errorf("%s: column %q holds objects, but the table has it as %s", r.file.Name, in.name, in.stored)
 		}
-		in.isText = c.Text
-		if err := c.Next(in.values[:count]); err != nil {
+		in.next = 0
+		in.values, err = c.Load(&r.room)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// makeRow returns the row with that index in the stretch.
+// makeRow returns the row with that index in the block.
 func (r *reading) makeRow(index int) ([]table.Cell, error) {
 	for i, in := range r.ordered {
 		cell, err := in.cell(index)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/unnest/unnest/internal/data/columnar"
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/data/scan"
@@ -17,24 +18,33 @@ type input struct {
 	name string
 	// stored is the type that the table had for it when the file was written.
 	stored table.Type
-	// values has a stretch of them as [columnar.Column] gives them, and isText is its
-	// Text. They stay nil if the file lacks the column.
-	values [stretch][]byte
-	isText bool
+	// values has those of the block at hand, of which next is the first that no row has
+	// taken. There are none if the file lacks the column.
+	values columnar.Values
+	next   int
+	// rendered is a buffer for one of them.
+	rendered []byte
 	// widening serves a file whose writer has chosen another type, such as a narrower one.
 	widening retype.Widening
 }
 
-// cell returns a value of the stretch as one of the stored type.
-func (in *input) cell(index int) (table.Cell, error) {
-	value := in.values[index]
-	if value == nil {
-		return table.Cell{}, nil
+// take returns the value of a row of the block, and its type. It must be called for each row in turn.
+func (in *input) take(row int) (table.Cell, table.Type) {
+	index := in.next
+	if index == len(in.values.Rows) || int(in.values.Rows[index]) != row {
+		return table.Cell{}, in.stored
 	}
-	cell, found := table.Cell{Tag: table.TagText, Text: value}, table.Type{Kind: table.String}
-	if !in.isText {
-		cell, found = unmark(value)
+	in.next++
+	if in.values.Type.Kind == table.String {
+		return table.Cell{Tag: table.TagText, Text: in.values.Text(index)}, in.values.Type
 	}
+	in.rendered = scan.Terminate(in.values.AppendJSON(in.rendered[:0], index))
+	return unmark(in.rendered)
+}
+
+// cell is [input.take] for a value of the stored type.
+func (in *input) cell(row int) (table.Cell, error) {
+	cell, found := in.take(row)
 	switch {
 	case found == in.stored:
 		return cell, nil

@@ -1,12 +1,15 @@
 package value
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math/big"
 	"strconv"
 
+	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/mark"
+	"github.com/unnest/unnest/table"
 )
 
 // Decimal is the type of a decimal number. A negative scale stands for zeros
@@ -37,18 +40,34 @@ func (d Decimal) AppendInt(dst []byte, unscaled int64) []byte {
 // AppendBytes takes the digits from a big-endian integer in two's complement.
 func (d Decimal) AppendBytes(dst, unscaled []byte) []byte {
 	// Most values fit in an int64, however many bytes their type has.
-	var n int64
-	if isNegative(unscaled) {
+	n, fits := Narrow(unscaled)
+	if !fits {
+		return d.appendDigits(dst, signedBig(unscaled).Append(nil, 10))
+	}
+	return d.AppendInt(dst, n)
+}
+
+// Narrow returns a big-endian integer in two's complement, if an int64 holds it.
+func Narrow(bigEndian []byte) (n int64, fits bool) {
+	if isNegative(bigEndian) {
 		n = -1
 	}
-	for _, b := range unscaled {
+	for _, b := range bigEndian {
 		hasRoom := n == n<<8>>8 // The top byte only repeats the sign.
 		if !hasRoom {
-			return d.appendDigits(dst, signedBig(unscaled).Append(nil, 10))
+			return 0, false
 		}
 		n = n<<8 | int64(b)
 	}
-	return d.AppendInt(dst, n)
+	return n, true
+}
+
+// Word returns what an int64 with the digits of such a decimal stands for.
+func (d Decimal) Word() Word {
+	if d.Precision < 1 || d.Scale < 0 || d.Scale > d.Precision || d.Precision > table.MaxPrecision {
+		return Word{}
+	}
+	return Word{Type: table.Type{Kind: table.Decimal, Precision: d.Precision, Scale: d.Scale}}
 }
 
 func isNegative(bigEndian []byte) bool { return len(bigEndian) > 0 && bigEndian[0] >= 0x80 }
@@ -82,28 +101,10 @@ func (d Decimal) appendDigits(dst, digits []byte) []byte {
 		dst = append(dst, '-')
 		digits = digits[1:]
 	}
-	// whole counts the digits before the point. Below zero, it counts the zeros
-	// that stand between the point and the digits.
-	whole := len(digits) - scale
-	if whole > 0 {
-		dst = append(dst, digits[:whole]...)
-	} else {
-		dst = append(dst, '0')
-	}
-	if scale > 0 {
-		dst = append(dst, '.')
-		dst = appendZeros(dst, -whole)
-		return append(dst, digits[max(whole, 0):]...)
-	}
+	start := len(dst)
+	dst = append(dst, digits...)
 	if digits[0] != '0' { // JSON allows no "000".
-		dst = appendZeros(dst, zerosAfter)
+		dst = append(dst, bytes.Repeat([]byte("0"), zerosAfter)...)
 	}
-	return dst
-}
-
-func appendZeros(dst []byte, n int) []byte {
-	for range n {
-		dst = append(dst, '0')
-	}
-	return dst
+	return literal.PlacePoint(dst, start, scale)
 }

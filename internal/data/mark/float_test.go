@@ -1,11 +1,9 @@
-package value
+package mark
 
 import (
 	"math"
 	"math/rand/v2"
 	"testing"
-
-	"github.com/unnest/unnest/internal/data/mark"
 )
 
 func TestShortcutChangesNoFloat(t *testing.T) {
@@ -16,7 +14,7 @@ func TestShortcutChangesNoFloat(t *testing.T) {
 		floats = append(floats, f, -math.Nextafter(f, 0), -f)
 	}
 	for _, f := range floats {
-		if got, want := string(AppendFloat(nil, f)), string(mark.AppendFloat(nil, f, 64)); got != want {
+		if got, want := string(AppendFloat(nil, f, 64)), string(appendAnyFloat(nil, f, 64)); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
