@@ -73,6 +73,7 @@ type Builder struct {
 func New(p *profile.Profile) *Builder {
 	b := &Builder{profile: p}
 	b.parser.init(p, b.mayAddPath)
+	b.parser.records = &b.records
 	b.chunks = chunkReader{builder: b, in: &b.parser.in}
 	b.columns = columnReader{builder: b, parser: &b.parser}
 	b.records = recordParser{

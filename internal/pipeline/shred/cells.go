@@ -50,7 +50,7 @@ func (w *cellWriter) grow(pos int) {
 	// A large record needs little of this room if its rows are committed in parts.
 	// Unlike append, make does not touch memory that is fresh from the system.
 	needed := w.end + w.textEnd - pos + margin
-	buffer := make([]byte, w.end, max(needed, cap(w.buffer)+cap(w.buffer)/4))
+	buffer := make([]byte, w.end, max(needed+needed/64, cap(w.buffer)+cap(w.buffer)/4))
 	copy(buffer, w.buffer[:w.end])
 	w.setBuffer(buffer)
 }

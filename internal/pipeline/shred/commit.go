@@ -19,17 +19,37 @@ func (b *Builder) commit(start int) error {
 			return err
 		}
 	}
-	for i := range out.rows.staged {
-		b.buffered += out.rows.write(&out.rows.staged[i])
-		if b.buffered > flushAt {
-			if err := b.flush(); err != nil {
-				return err
-			}
+	if len(out.rows.staged) > 0 {
+		if err := b.writeStaged(); err != nil {
+			return err
 		}
 	}
 	out.rows.clear()
 	if out.cells.end > flushAt {
 		return b.flush()
+	}
+	return nil
+}
+
+// writeStaged turns the staged rows into those of their tables.
+func (b *Builder) writeStaged() error {
+	rows := &b.parser.out.rows
+	for i := range rows.staged {
+		if len(rows.large) > 0 {
+			isWritten, err := b.writeLarge(&rows.staged[i])
+			if err != nil {
+				return err
+			}
+			if isWritten {
+				continue
+			}
+		}
+		b.buffered += rows.write(&rows.staged[i])
+		if b.buffered > flushAt {
+			if err := b.flushWritten(); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -56,6 +76,15 @@ func (b *Builder) flush() error {
 		cells.end = 0
 		b.directRows = 0
 	}
+	if err := b.flushWritten(); err != nil {
+		return err
+	}
+	return b.rejects.flush(output)
+}
+
+// flushWritten hands over the rows that were staged. It leaves the cell writer alone,
+// so it may be called inside a record.
+func (b *Builder) flushWritten() error {
 	// Of a thousand tables, each may have its turn to be the large one, so with
 	// many tables no large buffer is kept.
 	const fewTables, smallBuffer = 16, 16 << 10
@@ -63,7 +92,7 @@ func (b *Builder) flush() error {
 	manyTables := len(b.parser.nodes.splits)+len(touched) > fewTables
 	for _, t := range touched {
 		if t.unflushed > 0 {
-			if err := output.Rows(t.shared, t.data, t.unflushed); err != nil {
+			if err := b.task.Output.Rows(t.shared, t.data, t.unflushed); err != nil {
 				return err
 			}
 		}
@@ -74,5 +103,5 @@ func (b *Builder) flush() error {
 		}
 	}
 	b.buffered = 0
-	return b.rejects.flush(output)
+	return nil
 }

@@ -13,7 +13,7 @@ import (
 // set aside instead, the record is first tried out with its parts thrown away, and
 // is parsed again once it has proved good.
 
-// trial says how far a record has come that may be rejected and has many rows.
+// trial says how far a record with many rows has come.
 type trial uint8
 
 const (
@@ -34,7 +34,7 @@ func (r *recordParser) commitsInParts() bool {
 // commitPart commits the rows so far, all of which must have ended.
 func (r *recordParser) commitPart() bool {
 	out := &r.parser.out
-	if r.builder.task.Rejects && r.trial != passedTrial {
+	if r.trial == onTrial || r.builder.task.Rejects && r.trial != passedTrial {
 		r.trial = onTrial
 		out.rows.rollBack(rowsSavepoint{})
 		return true
@@ -49,14 +49,24 @@ func (r *recordParser) commitPart() bool {
 // endTrial takes what parseRecord gave for a record on trial, and parses it again
 // if it is good. cells and counts are as they were before it.
 func (r *chunkReader) endTrial(pos, next, cells int, counts report.Counts) int {
-	records := &r.builder.records
-	if next != scan.Refused {
-		r.builder.parser.out.abort(cells, counts)
-		records.trial = passedTrial
-		next = r.parseRecord(pos)
+	b := r.builder
+	out := &b.parser.out
+	defer func() {
+		b.records.trial = untried
+		out.rows.around = nil
+	}()
+	out.rows.uncountThrownAway()
+	if next == scan.Refused {
+		return next
 	}
-	records.trial = untried
-	return next
+	// What the nodes have learned stays, since the first rows may have cells from the record's end.
+	out.rollBack(savepoint{cells: cells, changes: len(out.journal.changes), counts: counts})
+	if err := out.journal.publish(b.profile, &b.task); err != nil {
+		out.stop(err)
+		return scan.Refused
+	}
+	b.records.trial = passedTrial
+	return r.parseRecord(pos)
 }
 
 // rootTree makes the rows of the record at pos, which may be the top of a tree.

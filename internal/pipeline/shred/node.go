@@ -127,6 +127,8 @@ type nodeTree struct {
 	stop func(error)
 	// matched is the parser's list of the patterns that have matched.
 	matched []bool
+	// These are set once any node has needsItems, or a list that is parsed later.
+	anyNeedsItems, anyPostpones bool
 }
 
 func (t *nodeTree) rootNode() *node {
@@ -270,6 +272,8 @@ func (t *nodeTree) newNode(parent *node, step plan.Step) *node {
 	if p.Explodes && (site.IsRow() || step.Kind == plan.Exploded) {
 		n.needsItems = site.NeedsItems()
 	}
+	t.anyNeedsItems = t.anyNeedsItems || n.needsItems
+	t.anyPostpones = t.anyPostpones || site.Postpones
 	return n
 }
 

@@ -26,6 +26,8 @@ type parser struct {
 
 	plan  *plan.Plan
 	nodes nodeTree
+	// records is told when a record has so many items that they go in parts.
+	records *recordParser
 	// matched says which of the plan's patterns have matched in this task.
 	matched []bool
 	// attempting is set while the text may turn out to be no JSON.

@@ -38,6 +38,10 @@ type openRows struct {
 	summaries summaries
 	// touched lists the tables that have had a row in this task.
 	touched []*tableRows
+	// large has the fragments that are too large to copy; see largerow.go.
+	large [][]byte
+	// around has the cells around the items that a trial has thrown away; see manyitems.go.
+	around map[place][]byte
 }
 
 type openRow struct {
@@ -50,12 +54,19 @@ type openRow struct {
 	// number is that of the row which a child that starts now belongs to, and
 	// root is that of its root.
 	number, root uint32
+	// parent is the number of the row that this one belongs to, if it is a child.
+	parent uint32
+	// heldBefore is the length of [openRows.held] when fragment began.
+	heldBefore int
 }
 
 // fragment is a stretch of cells in [openRows.held].
 type fragment struct {
+	// A negative start is the complement of an index in [openRows.large].
 	start, end int
 	parent     fragmentID
+	// number is [openRow.number], in the fragment of a row or an item.
+	number uint32
 }
 
 // fragmentID is an index in [openRows.fragments].
@@ -73,6 +84,9 @@ type stagedRow struct {
 	parent, root uint32
 }
 
+// links returns the parent and then the root, as 32 bits each.
+func (s *stagedRow) links() uint64 { return uint64(s.root)<<32 | uint64(s.parent) }
+
 // tableRows is a builder's part of one table.
 type tableRows struct {
 	// metadata holds the nodes for the metadata of messages, in a root table.
@@ -84,6 +98,8 @@ type tableRows struct {
 	// rows counts the task's rows, with those that are staged.
 	rows    uint32
 	touched bool
+	// thrownAway counts those of them that the open trial has not kept.
+	thrownAway uint32
 	// data holds the committed rows that are not yet handed over, and unflushed counts them.
 	data      []byte
 	unflushed int
@@ -118,10 +134,9 @@ func (r *openRows) hold(id fragmentID, cells []byte) {
 func (r *openRows) begin(t *tableRows) {
 	open := &r.open
 	open.table = t
-	open.start = r.cells.end
-	open.fragment = r.newFragment(noFragment)
 	open.firstLeaf = len(r.leaves)
-	open.number = t.rows
+	open.parent = open.number
+	r.beginFragment(noFragment)
 	if !t.isChild() {
 		open.root = t.rows
 	}
@@ -138,32 +153,54 @@ func (r *openRows) touch(t *tableRows) {
 // beginItem opens an exploded item of the open row.
 func (r *openRows) beginItem() {
 	open := &r.open
-	open.start = r.cells.end
-	open.fragment = r.newFragment(open.fragment)
-	open.number = open.table.rows + uint32(len(r.leaves)-open.firstLeaf)
+	r.beginFragment(open.fragment)
 	if !open.table.isChild() {
 		open.root = open.number
 	}
 }
 
-// hasLeaves reports whether the open row has had an exploded item.
-func (r *openRows) hasLeaves() bool { return len(r.leaves) > r.open.firstLeaf }
+func (r *openRows) beginFragment(parent fragmentID) {
+	open := &r.open
+	open.start = r.cells.end
+	open.heldBefore = len(r.held)
+	open.number = r.nextNumber()
+	open.fragment = fragmentID(len(r.fragments))
+	r.fragments = append(r.fragments, fragment{parent: parent, number: open.number})
+}
+
+// nextNumber returns that of the row which the next leaf of the open row will give.
+func (r *openRows) nextNumber() uint32 {
+	return r.open.table.rows + uint32(len(r.leaves)-r.open.firstLeaf)
+}
+
+// hasLeaves reports whether the open row or item has had an exploded item.
+func (r *openRows) hasLeaves() bool { return r.nextNumber() > r.open.number }
 
 // endFragment moves the cells of the open row or item out of the cell writer.
-// It is a leaf if there are no more leaves now than when it began.
-func (r *openRows) endFragment(leavesBefore int) {
-	r.hold(r.open.fragment, r.cells.since(r.open.start))
+// It is a leaf if it has had none.
+func (r *openRows) endFragment() {
+	if r.cells.end-r.open.start > largeFragment {
+		r.holdLarge()
+	} else {
+		r.hold(r.open.fragment, r.cells.since(r.open.start))
+	}
 	r.cells.end = r.open.start
-	if len(r.leaves) == leavesBefore {
+	if r.hasLeaves() {
+		r.keepAround()
+	} else {
 		r.leaves = append(r.leaves, r.open.fragment)
 	}
 }
 
-// end stages a row for each leaf of the open row. parent is the number of the
-// row that a child belongs to.
+// end ends the open row. parent is the number of the row that a child belongs to.
 func (r *openRows) end(parent uint32, check bool) error {
+	r.endFragment()
+	return r.stageLeaves(parent, check)
+}
+
+// stageLeaves stages a row for each leaf of the open row.
+func (r *openRows) stageLeaves(parent uint32, check bool) error {
 	t := r.open.table
-	r.endFragment(r.open.firstLeaf)
 	if r.checker.deleting && t.isChild() {
 		check = false
 	}
@@ -187,8 +224,7 @@ func (r *openRows) end(parent uint32, check bool) error {
 func (r *openRows) checkLeaf(t *tableRows, leaf fragmentID) (fragmentID, error) {
 	r.checker.begin()
 	for id := leaf; id != noFragment; id = r.fragments[id].parent {
-		f := &r.fragments[id]
-		if err := r.checker.add(&t.checks, r.held[f.start:f.end]); err != nil {
+		if err := r.checker.add(&t.checks, r.cellsOf(id)); err != nil {
 			return noFragment, err
 		}
 		// The innermost item with a part of the key comes first.
@@ -255,8 +291,7 @@ func (r *openRows) write(staged *stagedRow) int {
 	start := len(t.data)
 	data := row.Begin(t.data)
 	if t.hasLinks {
-		// This writes the parent and then the root, as 32 bits each.
-		data = binary.LittleEndian.AppendUint64(data, uint64(staged.root)<<32|uint64(staged.parent))
+		data = binary.LittleEndian.AppendUint64(data, staged.links())
 	}
 	data = r.appendFragments(data, staged.leaf)
 	data = r.appendFragments(data, staged.keys)
@@ -287,13 +322,14 @@ func (r *openRows) clear() {
 	r.fragments = r.fragments[:0]
 	r.held = r.held[:0]
 	r.staged = r.staged[:0]
+	r.dropLarge(0)
 }
 
 // rowsSavepoint holds the lengths of the lists of [openRows].
-type rowsSavepoint struct{ leaves, fragments, held, staged int }
+type rowsSavepoint struct{ leaves, fragments, held, staged, large int }
 
 func (r *openRows) save() rowsSavepoint {
-	return rowsSavepoint{leaves: len(r.leaves), fragments: len(r.fragments), held: len(r.held), staged: len(r.staged)}
+	return rowsSavepoint{leaves: len(r.leaves), fragments: len(r.fragments), held: len(r.held), staged: len(r.staged), large: len(r.large)}
 }
 
 func (r *openRows) rollBack(to rowsSavepoint) {
@@ -304,4 +340,5 @@ func (r *openRows) rollBack(to rowsSavepoint) {
 	r.fragments = r.fragments[:to.fragments]
 	r.held = r.held[:to.held]
 	r.staged = r.staged[:to.staged]
+	r.dropLarge(to.large)
 }

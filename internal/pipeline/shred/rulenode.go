@@ -172,7 +172,7 @@ func (r *ruleNode) childRow(item scan.Entry) int {
 		return out.fail(nil, item.Value, err)
 	}
 	out.rows.open = outer
-	return end
+	return endIf(!out.rows.holdsManyItems() || p.records.commitItems(), end)
 }
 
 func (r *ruleNode) AddExplodedRow(item scan.Entry) int {
@@ -184,7 +184,6 @@ func (r *ruleNode) AddExplodedRow(item scan.Entry) int {
 	}
 	outer, postponed := out.rows.open, out.postponed.save()
 	out.rows.beginItem()
-	leaves := len(out.rows.leaves)
 
 	if r.node.site.Members && !r.putItemKey(item) {
 		return scan.Refused
@@ -193,14 +192,14 @@ func (r *ruleNode) AddExplodedRow(item scan.Entry) int {
 	if end == scan.Refused || p.hasZipped(postponed) && !p.zip(n, item.Value, postponed, nil) {
 		return scan.Refused
 	}
-	if n.needsItems && len(out.rows.leaves) == leaves {
+	if n.needsItems && !out.rows.hasLeaves() {
 		out.rollBack(before)
 		out.counts.Childless++
 	} else {
-		out.rows.endFragment(leaves)
+		out.rows.endFragment()
 	}
 	out.rows.open = outer
-	return end
+	return endIf(!out.rows.holdsManyItems() || p.records.commitItems(), end)
 }
 
 // putItemKey makes the cell for the key of an exploded member.

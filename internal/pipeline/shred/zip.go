@@ -219,7 +219,6 @@ func (z *zipper) addRow(cursors []zipCursor) bool {
 	}
 	outer, inner := out.rows.open, out.postponed.save()
 	out.rows.beginItem()
-	leaves := len(out.rows.leaves)
 
 	if first := &cursors[0]; z.keyed && !p.resume(&first.list, z.pos, func() bool { return z.putKey(first.entry) }) {
 		return false
@@ -238,11 +237,11 @@ func (z *zipper) addRow(cursors []zipCursor) bool {
 	if innerHolder != nil && !p.zip(innerHolder, z.pos, inner, nil) {
 		return false
 	}
-	if z.needsItems && len(out.rows.leaves) == leaves {
+	if z.needsItems && !out.rows.hasLeaves() {
 		out.rollBack(z.before)
 		out.counts.Childless++
 	} else {
-		out.rows.endFragment(leaves)
+		out.rows.endFragment()
 	}
 	out.rows.open = outer
 	return true
