@@ -7,6 +7,7 @@ import (
 
 	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/feed/kafka"
+	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/sink"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
@@ -40,7 +41,7 @@ func (t *task) prepareKafka() error {
 		return err
 	}
 	t.records.table = cmp.Or(t.records.table, input.Table)
-	t.machine.memory = cmp.Or(t.machine.memory, kafkaMemory)
+	t.machine.memory = cmp.Or(t.machine.memory, min(kafkaMemory, engine.DefaultMemory()))
 	d := &t.destination
 	if !d.typ.appends && d.kind != inDirectory {
 		return nil

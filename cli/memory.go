@@ -6,46 +6,53 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
+
+	"github.com/unnest/unnest/internal/pipeline/engine"
+	"github.com/unnest/unnest/internal/plumbing/budget"
 )
 
 const (
-	defaultMemory = 256 << 20
 	// codeMemory is what the program's own code takes. The collector does not count it.
 	codeMemory = 32 << 20
-	// threadMemory is the most that a thread, or a source and a sink, should need.
-	threadMemory = 64 << 20
+	// leastHeap is the lowest limit that a run can work in.
+	leastHeap = 24 << 20
 )
+
+// wantedHeap is the collector's limit while the data in use fits into it.
+var wantedHeap atomic.Int64
 
 var startWatching = sync.OnceFunc(func() { watchCollector(0) })
 
 // limitMemory has the garbage collector keep the process within f.memory.
 func (f machineFlags) limitMemory() {
-	cores := runtime.GOMAXPROCS(0)
-	threads := min(cmp.Or(f.threads, cores), cores)
-	wanted := cmp.Or(f.memory, defaultMemory) - codeMemory
-	// A limit below what the threads hold would only make the collector run without pause.
-	least := int64(threads+1) * threadMemory
-	debug.SetMemoryLimit(max(wanted, least))
+	memory := min(cmp.Or(f.memory, engine.DefaultMemory()), budget.Container())
+	wantedHeap.Store(max(memory-codeMemory, leastHeap))
+	debug.SetMemoryLimit(wantedHeap.Load())
 	startWatching()
 }
 
-// watchCollector raises the limit by half when the data in use has filled it for
-// several collections on end, as very many columns can. Keeping to the limit would
-// then free nothing, and make the run many times slower. fruitless counts those
-// collections so far.
+// watchCollector raises the limit when the data in use has filled it for several
+// collections on end, as very many columns or a large record can. Keeping to the limit
+// would then free nothing, and make the run many times slower. It lowers the limit again
+// once that data is gone. fruitless counts those collections so far.
 func watchCollector(fruitless int) {
 	const patience = 4
 	afterNextCollection(func() {
 		live, goal := heapSizes()
 		hasRoom := goal > live+live/16
 		switch {
+		case live < wantedHeap.Load()/4:
+			debug.SetMemoryLimit(wantedHeap.Load())
+			watchCollector(0)
 		case hasRoom:
 			watchCollector(0)
 		case fruitless+1 < patience:
 			watchCollector(fruitless + 1)
 		default:
 			limit := debug.SetMemoryLimit(-1) // A negative limit only reads the present one.
-			debug.SetMemoryLimit(max(limit, live) / 2 * 3)
+			raised := max(limit, live) + live/4
+			debug.SetMemoryLimit(max(limit, min(raised, budget.Container()-codeMemory)))
 			watchCollector(0)
 		}
 	})

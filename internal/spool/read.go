@@ -69,7 +69,7 @@ func (s *Spool) Read() ([]Record, error) {
 	}
 	tooLarge := int64(cap(s.buffer)) > 2*max(size, feed.BatchBytes)
 	if int64(cap(s.buffer)) < size || tooLarge {
-		s.buffer = make([]byte, size+size/4)
+		s.buffer = make([]byte, size+min(size/4, feed.BatchBytes))
 	}
 	free := s.buffer
 	for _, segment := range segments {
@@ -87,6 +87,15 @@ func (s *Spool) Read() ([]Record, error) {
 	}
 	s.records = records
 	return records, end
+}
+
+// DropData frees the data of the records that were read last. They keep their positions.
+func (s *Spool) DropData() {
+	s.buffer = nil
+	all := s.records[:cap(s.records)]
+	for i := range all {
+		all[i].Data = nil
+	}
 }
 
 // takeSegments seals the segments of the next batch, and counts them as read.

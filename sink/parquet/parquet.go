@@ -34,6 +34,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/unnest/unnest/internal/plumbing/budget"
 	"github.com/unnest/unnest/table"
 )
 
@@ -58,7 +59,7 @@ func (f Format) NewWriter(ctx context.Context, w io.Writer, t *table.Table) (tab
 	if err != nil {
 		return nil, err
 	}
-	return newWriter(ctx, w, t, codec, defaultSizes), nil
+	return newWriter(ctx, w, t, codec, defaultSizes.within(budget.OfWriter(ctx))), nil
 }
 
 // sizes trades the memory of a writer against the size of its file. All but

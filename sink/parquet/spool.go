@@ -100,7 +100,7 @@ func (s *spool) Write(p []byte) (int, error) {
 
 // openSlab returns the last slab, after adding one if that has no room.
 func (s *spool) openSlab() *[]byte {
-	if len(s.slabs) == 0 || len(s.slabs[len(s.slabs)-1]) == s.pool.slabSize {
+	if len(s.slabs) == 0 || len(s.slabs[len(s.slabs)-1]) == cap(s.slabs[len(s.slabs)-1]) {
 		s.slabs = append(s.slabs, s.pool.get())
 	}
 	return &s.slabs[len(s.slabs)-1]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/table"
@@ -64,7 +65,12 @@ func (e *encoder) fill() {
 	out := e.out[:0]
 	columns := e.writer.table.Columns
 	for e.next < len(e.batch.Data()) && len(out) < bufferBytes {
+		rowStart := e.next
 		e.next = row.Scatter(e.batch, e.next, e.cells)
+		if size := e.next - rowStart; size > bufferBytes {
+			// Growing by steps would copy a large row, and leave that copy as garbage.
+			out = slices.Grow(out, size+size/64)
+		}
 		out = bigEndian.AppendUint16(out, uint16(len(columns)))
 		for i, cell := range e.cells {
 			if cell.IsNull() {

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -39,7 +40,8 @@ func (v *value) bind(stmt *sqlite3.Stmt, first int) error {
 	case sqlite3.BLOB:
 		return stmt.BindBlob(parameter, v.text)
 	default:
-		return stmt.BindRawText(parameter, v.text)
+		// BindRawText would first copy any text but a short one.
+		return stmt.BindText(parameter, unsafe.String(unsafe.SliceData(v.text), len(v.text)))
 	}
 }
 

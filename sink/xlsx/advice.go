@@ -25,7 +25,7 @@ func cellTooLong(t *table.Table, row int64, index int, text []byte) error {
 		place += " (at " + strings.Join(column.Paths, ", ") + ")"
 	}
 	return fmt.Errorf("%s: the cell has %d characters, and Excel takes %d; %s; or let option `auto` choose",
-		place, excelLength(string(text)), maxCellLength, adviseOnCell(t, column, text))
+		place, excelLength(text), maxCellLength, adviseOnCell(t, column, text))
 }
 
 func adviseOnCell(t *table.Table, column table.Column, text jsontext.Value) string {

@@ -79,9 +79,9 @@ func ending(name string, room int) string {
 }
 
 // excelLength counts text as Excel does, in UTF-16 units.
-func excelLength(text string) int {
+func excelLength[T string | []byte](text T) int {
 	length := 0
-	for _, r := range text {
+	for _, r := range string(text) {
 		length += utf16.RuneLen(r)
 	}
 	return length

@@ -15,7 +15,7 @@ func startsLikeFormula(text []byte) bool {
 // textCell writes an inline string, which is never a formula.
 func (s *sheet) textCell(column int, text []byte, look style) error {
 	// Text has no more UTF-16 units than bytes, so most of it needs no count.
-	if len(text) > maxCellLength && excelLength(string(text)) > maxCellLength {
+	if len(text) > maxCellLength && excelLength(text) > maxCellLength {
 		return cellTooLong(s.table, s.row-1, column, text)
 	}
 	if s.sampling {

@@ -57,7 +57,7 @@ type Options struct {
 
 // Inspect reads the inputs, and may have to open them more than once.
 func Inspect(ctx context.Context, inputs []source.Input, o Options) (*Report, error) {
-	o.MaxToken = cmp.Or(o.MaxToken, engine.DefaultMaxRecordSize)
+	o.MaxToken = cmp.Or(o.MaxToken, engine.DefaultMaxRecordSize())
 	o.ChunkSize = cmp.Or(o.ChunkSize, defaultChunkSize)
 	r, err := bestReading(ctx, inputs, o)
 	if err != nil {

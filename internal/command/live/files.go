@@ -32,7 +32,7 @@ type Files struct {
 
 // NewFiles returns the feed of files, directories and globs, for a run with those options.
 func NewFiles(names []string, from source.Options, o Options) *Files {
-	options := onlynew.Options{Plan: o.Plan, Rejects: o.Rejects != nil, MaxRecordSize: cmp.Or(o.MaxRecordSize, engine.DefaultMaxRecordSize)}
+	options := onlynew.Options{Plan: o.Plan, Rejects: o.Rejects != nil, MaxRecordSize: cmp.Or(o.MaxRecordSize, engine.DefaultMaxRecordSize())}
 	return &Files{follower: onlynew.NewFollower(names, from, options), urgent: make(chan struct{}, 1)}
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/unnest/unnest/feed"
@@ -24,6 +26,8 @@ const (
 	usualLead = 3 * feed.BatchBytes
 	// stall is the time without a commit after which the intake no longer holds back.
 	stall = time.Second
+	// hugeStall takes its place after a huge record, beside which memory has no room for another.
+	hugeStall = 30 * time.Second
 )
 
 // intake moves the records of a stream into a spool, also while a tick is being written.
@@ -39,6 +43,8 @@ type intake struct {
 	notes []table.Note
 	// committed has a signal after a commit.
 	committed chan struct{}
+	// spooledHuge is set from a huge record until the intake has held back for it.
+	spooledHuge atomic.Bool
 
 	frames spool.Frames
 	// unfinished is the size of the record that the last cut has left, and added
@@ -137,6 +143,10 @@ func (in *intake) keepPace() {
 // holdBack waits for a commit if the intake is well ahead of a destination that
 // keeps pace. It reports whether the destination still does.
 func (in *intake) holdBack(ctx context.Context, keepsPace bool) bool {
+	patience := stall
+	if in.spooledHuge.Swap(false) {
+		patience, keepsPace = hugeStall, true
+	}
 	if size, _ := in.spool.Size(); size < usualLead {
 		return true
 	}
@@ -151,7 +161,7 @@ func (in *intake) holdBack(ctx context.Context, keepsPace bool) bool {
 			if size, _ := in.spool.Size(); size < usualLead {
 				return true
 			}
-		case <-time.After(stall):
+		case <-time.After(patience):
 			return false
 		case <-ctx.Done():
 			return false
@@ -234,8 +244,17 @@ func (in *intake) spoolPiece(ctx context.Context, take func() (cut.Piece, error)
 	piece, fault := take()
 	in.unfinished, _ = in.text.Unfinished()
 	in.added = 0
+	isHuge := len(piece.Text) >= hugeText
 	if len(piece.Text) > 0 {
 		in.frames.Add(pieceHead(piece), piece.Text)
 	}
-	return cmp.Or(in.spool.Write(ctx, &in.frames), fault)
+	if isHuge {
+		debug.FreeOSMemory() // The piece is no longer needed, and the tick will soon make its own copies.
+	}
+	err := in.spool.Write(ctx, &in.frames)
+	if isHuge {
+		in.spooledHuge.Store(true)
+		debug.FreeOSMemory()
+	}
+	return cmp.Or(err, fault)
 }

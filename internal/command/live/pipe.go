@@ -11,6 +11,7 @@ import (
 	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/pipeline/cut"
 	"github.com/unnest/unnest/internal/pipeline/engine"
+	"github.com/unnest/unnest/internal/plumbing/tempfile"
 	"github.com/unnest/unnest/internal/spool"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
@@ -38,8 +39,9 @@ type Pipe struct {
 	running sync.WaitGroup
 	// notes have yet to be handed over.
 	notes []table.Note
-	// text is that of the last batch.
-	text []byte
+	// text is that of the last batch, unless it is huge and lies in the file parked.
+	text   []byte
+	parked *tempfile.File
 }
 
 // NewPipe returns the feed of an input that has text, for a run with those options.
@@ -61,7 +63,7 @@ func (p *Pipe) Start(ctx context.Context, notify func(table.Note)) error {
 		Framing:     p.input.Framing,
 		LinesBefore: p.input.LinesBefore,
 		Rejects:     p.options.Rejects != nil,
-		MaxRecord:   cmp.Or(p.options.MaxRecordSize, engine.DefaultMaxRecordSize),
+		MaxRecord:   cmp.Or(p.options.MaxRecordSize, engine.DefaultMaxRecordSize()),
 	}))
 	ctx, p.cancel = context.WithCancel(ctx)
 	p.running.Go(func() { p.intake.run(ctx) })
@@ -102,9 +104,13 @@ func (p *Pipe) Urgent() <-chan struct{} { return p.spool.Urgent() }
 
 // Take implements [feed.Feed].
 func (p *Pipe) Take(context.Context) (feed.Batch, error) {
+	p.closeParked()
 	records, end := p.spool.Read()
 	text, err := p.join(records)
 	if err != nil {
+		return feed.Batch{}, err
+	}
+	if err := p.park(text); err != nil {
 		return feed.Batch{}, err
 	}
 	batch := p.batch(text, text.stretches)
@@ -155,5 +161,6 @@ func (p *Pipe) Status() feed.Status {
 func (p *Pipe) Close() error {
 	p.cancel()
 	p.running.Wait()
+	p.closeParked()
 	return p.spool.Close()
 }

@@ -64,9 +64,16 @@ type joined struct {
 type stretch struct {
 	cut.Piece
 	offset int
+	// parked is set where the text is not in memory.
+	parked *parkedText
 }
 
-func (s stretch) end() int { return s.offset + len(s.Text) }
+func (s stretch) end() int {
+	if s.parked != nil {
+		return s.offset + int(s.parked.Size())
+	}
+	return s.offset + len(s.Text)
+}
 
 func (p *Pipe) join(records []spool.Record) (*joined, error) {
 	size := 0
@@ -121,6 +128,13 @@ func (j *joined) positionOf(offset int) spool.Position {
 // rejects says that bad lines are set aside.
 func (s stretch) split(rejects bool) []stretch {
 	const mostParts = 64
+	if s.parked != nil {
+		text, err := s.parked.load()
+		if err != nil {
+			return []stretch{s} // The fault that has led here ends the feed.
+		}
+		s.Text, s.parked = text, nil
+	}
 	cuts := s.Cuts(rejects)
 	step := (len(cuts) + mostParts - 1) / mostParts
 	var parts []stretch
@@ -145,5 +159,9 @@ func (s stretch) forRun(stream source.Input) feed.Stretch {
 			return io.NopCloser(bytes.NewReader(s.Text)), nil
 		},
 	}
-	return feed.Stretch{Input: input, Line: s.Line(), ColumnsBefore: s.Start.Column}
+	if s.parked == nil {
+		return feed.Stretch{Input: input, Line: s.Line(), ColumnsBefore: s.Start.Column}
+	}
+	input.Text = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(s.parked.open()), nil }
+	return feed.Stretch{Input: input, Line: s.parked.line, ColumnsBefore: s.Start.Column}
 }

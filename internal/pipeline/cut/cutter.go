@@ -182,10 +182,20 @@ func (c *Cutter) cut(grow Grower) error {
 				return c.cutOff()
 			}
 		}
-		size = max(size+size/2+1, c.largeSize)
+		size = max(nextSize(size), c.largeSize)
 		size = int(min(int64(size), limit+row.Pad))
 		chunk.Data = reserve(chunk.Data, size, grow)
 	}
+}
+
+// nextSize returns the size to try for a record that is larger than size. What is read beyond
+// the record's end is held twice, so the steps get smaller where that is much.
+func nextSize(size int) int {
+	const much = 64 << 20
+	if size > much {
+		return size + size/4
+	}
+	return size + size/2 + 1
 }
 
 // sizeLimit returns how long a chunk may get without a whole record in it. It

@@ -5,7 +5,9 @@ import (
 
 	"github.com/unnest/unnest/internal/data/framing"
 	"github.com/unnest/unnest/internal/data/mend"
+	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/scan"
+	"github.com/unnest/unnest/internal/plumbing/hugepage"
 	"github.com/unnest/unnest/table"
 )
 
@@ -42,6 +44,9 @@ func (g *Growing) Add(text []byte) {
 	if g.mender != nil {
 		g.mender.Add(text)
 		return
+	}
+	if needed := len(g.data) + len(text) + 1 + row.Pad; needed > cap(g.data) && needed > suspectSize {
+		hugepage.Grow(&g.data, nextSize(needed))
 	}
 	g.data = append(g.data, text...)
 }
@@ -149,8 +154,13 @@ func (g *Growing) take(end int) Piece {
 	piece := Piece{Start: g.positionOf(g.given), Framing: g.framing, Header: g.header, Plan: g.options.Plan}
 	text := g.edits.Original(g.data, g.given, end)
 	blank := len(bytes.TrimLeft(text, whiteSpace)) == 0
+	// A large piece takes the buffer with it, which spares a copy and does not keep its memory for ever.
+	isLarge := end > suspectSize && g.framing != framing.Unknown
 	if !blank {
-		piece.Text = bytes.Clone(text)
+		piece.Text = text
+		if !isLarge {
+			piece.Text = bytes.Clone(text)
+		}
 		g.header = piece.nextHeader()
 	}
 	if g.framing == framing.Unknown && (g.given > 0 || !blank) {
@@ -162,7 +172,11 @@ func (g *Growing) take(end int) Piece {
 	g.position = g.positionOf(end)
 	g.edits = g.edits.AppendFrom(g.edits[:0], end)
 	g.before = scan.LastOnLine(g.data[:end], g.before)
-	g.data = append(g.data[:0], g.data[end:]...)
+	rest := g.data[end:]
+	if isLarge {
+		g.data = nil
+	}
+	g.data = append(g.data[:0], rest...)
 	g.given = 0
 	return piece
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 
 	"github.com/unnest/unnest/internal/data/draft"
@@ -9,9 +10,6 @@ import (
 )
 
 const defaultBatchBytes = 1 << 20
-
-// batchOverhead is how many times its size a batch takes in memory while it is worked on.
-const batchOverhead = 8
 
 // batch is some segments of a table that follow each other.
 type batch struct {
@@ -32,6 +30,15 @@ type batchBuffers struct {
 	noted, links []byte
 }
 
+// dropHugeOriginal frees the loaded rows of a huge record once they have been rewritten,
+// so that the sink has room for its own copy.
+func (b *batchBuffers) dropHugeOriginal() {
+	if len(b.loaded) > hugeRecord && len(b.rewritten) > 0 {
+		b.loaded = nil
+		debug.FreeOSMemory()
+	}
+}
+
 // batchHandler is what one goroutine does with each of its batches.
 type batchHandler interface {
 	// prepare runs side by side with the other handlers.
@@ -50,20 +57,48 @@ func (d *Dataset) eachBatch(ctx context.Context, rows tableRows, size int, newHa
 // eachBatchOn is [Dataset.eachBatch] with a queue of the caller's, and at most so many goroutines.
 func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, rows tableRows, size int, newHandler func() batchHandler, abort func(error)) error {
 	q.start(&d.kept, rows, size, abort)
-	affordable := max(2, int(d.options.Memory/int64(batchOverhead*size)))
+	usual, largest := largestSegments(rows.segments)
+	each := goroutineMemory(max(size, usual), d.widest())
+	affordable := max(fewestGoroutines, int(d.options.Memory/goroutinesShare/each))
 	goroutines := min(threads, affordable, len(q.batches)-rows.firstSeq)
+	// Large records go to a few of the goroutines, so that the buffers of the others stay small.
+	var helpersForLarge int64
+	if largest > largeRecord {
+		helpersForLarge = d.kept.roomForLargeRecords(d.options.Memory) / largeRecordMemory(largest)
+	}
 
 	own := newHandler()
-	for range goroutines - 1 {
+	for i := range goroutines - 1 {
 		handler := newHandler()
-		q.helpers.Go(func() { q.serve(ctx, handler, new(batchBuffers)) })
+		q.helpers.Go(func() { q.serve(ctx, handler, new(batchBuffers), int64(i) < helpersForLarge) })
 	}
-	q.serve(ctx, own, &q.ownBuffers)
+	q.serve(ctx, own, &q.ownBuffers, true)
 	q.helpers.Wait()
-	q.largeBuffers = batchBuffers{}
+	if largest > largeRecord {
+		q.ownBuffers = batchBuffers{}
+	}
 	q.abort = nil
 	q.restoring = nil
 	return q.err
+}
+
+// widest returns about the most columns that a table has.
+func (d *Dataset) widest() (slots int) {
+	for t := range d.kept.rows {
+		slots = max(slots, t.Slots)
+	}
+	return slots
+}
+
+// largestSegments returns the size of the largest segment that is no large record, and of the largest of all.
+func largestSegments(segments []segment) (usual, largest int) {
+	for _, s := range segments {
+		largest = max(largest, int(s.Size))
+		if s.Size <= largeRecord {
+			usual = max(usual, int(s.Size))
+		}
+	}
+	return usual, largest
 }
 
 // batchQueue hands out batches, and the turns to finish them.
@@ -74,12 +109,11 @@ type batchQueue struct {
 	restoring *restoring
 	abort     func(error)
 	helpers   sync.WaitGroup
-	// ownBuffers belongs to the calling goroutine. largeBuffers serves all the
-	// batches of a large record, so that only one set of buffers grows large.
-	ownBuffers, largeBuffers batchBuffers
+	// ownBuffers belongs to the calling goroutine.
+	ownBuffers batchBuffers
 
 	mu sync.Mutex
-	// progress is signalled whenever a batch has finished or failed.
+	// progress is signalled whenever a batch has finished or failed, or a large one is taken.
 	progress sync.Cond
 	// taken and finished count batches.
 	taken, finished int
@@ -116,9 +150,9 @@ func appendBatches(batches [][]segment, segments []segment, size int) [][]segmen
 }
 
 // serve is the loop of one goroutine.
-func (q *batchQueue) serve(ctx context.Context, handler batchHandler, buffers *batchBuffers) {
+func (q *batchQueue) serve(ctx context.Context, handler batchHandler, buffers *batchBuffers, takesLarge bool) {
 	for {
-		b, ok, err := q.take(buffers)
+		b, ok, err := q.take(buffers, takesLarge)
 		if !ok {
 			return
 		}
@@ -129,20 +163,20 @@ func (q *batchQueue) serve(ctx context.Context, handler batchHandler, buffers *b
 	}
 }
 
-// take returns the next batch, unless none is left or one has failed. The batch
-// of a large record waits until all earlier ones have finished.
-func (q *batchQueue) take(buffers *batchBuffers) (_ batch, ok bool, err error) {
+// take returns the next batch, unless none is left or one has failed. It waits while
+// that is the batch of a large record, and the goroutine takes none.
+func (q *batchQueue) take(buffers *batchBuffers, takesLarge bool) (_ batch, ok bool, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for q.err == nil && q.taken < len(q.batches) {
 		b := batch{seq: q.taken, segments: q.batches[q.taken], buffers: buffers}
 		isLarge := len(b.segments) == 1 && b.segments[0].Size > largeRecord
-		if isLarge && q.finished < b.seq {
+		if isLarge && !takesLarge {
 			q.progress.Wait()
 			continue
 		}
 		if isLarge {
-			b.buffers = &q.largeBuffers
+			q.progress.Broadcast()
 		}
 		q.taken++
 		if q.restoring == nil {

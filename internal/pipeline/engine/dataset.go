@@ -9,6 +9,7 @@ import (
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/report"
+	"github.com/unnest/unnest/internal/plumbing/budget"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
@@ -67,6 +68,11 @@ func (d *Dataset) Read(ctx context.Context, inputs []source.Input, o Options) er
 	return err
 }
 
+// forWriters returns a context that tells the writers of tables their memory.
+func (d *Dataset) forWriters(ctx context.Context) context.Context {
+	return budget.ForWriter(ctx, d.options.Memory/writersShare)
+}
+
 func (d *Dataset) chooseFollower(ctx context.Context) {
 	d.stream = newStream(ctx, d)
 	if d.stream != nil {
@@ -84,7 +90,7 @@ func (d *Dataset) finishFollowing(ctx context.Context) error {
 	if d.kept.follower == nil {
 		return nil
 	}
-	if err := d.kept.finishJobs(ctx, &d.reader.own.hands, d.options.Threads); err != nil {
+	if err := d.kept.finishJobs(ctx, &d.reader.own.hands, d.reader.crew.size()); err != nil {
 		return errors.Unwrap(err)
 	}
 	return d.kept.follower.finish()
@@ -113,8 +119,7 @@ func (d *Dataset) reset() {
 	d.groups = nil
 	d.rowsAreGone = false
 	d.kept.rejects = d.kept.rejects[:0]
-	// Rows get a quarter of the memory. The rest is for sources, sinks and a large record.
-	d.kept.store.Reset(o.Memory/4, o.TempDir)
+	d.kept.store.Reset(o.Memory/rowsShare, o.TempDir)
 }
 
 // Check is [CheckInput] for a dataset that holds a whole input.

@@ -20,8 +20,6 @@ const (
 	// A table is drafted once its rows take this share of the memory. By then most of its
 	// columns have shown their types, and a smaller table would gain nothing.
 	draftAfterShare = 64
-	// The drafts together may take this share of the memory.
-	draftsShare = 3
 	// mostDrafts is the number of tables that are drafted, where a run may have several.
 	mostDrafts = 4
 	// A batch has at least the rows of a quarter of a chunk, and so many bytes for each
@@ -166,7 +164,7 @@ func (all *drafts) start(td *tableDraft) bool {
 	o := &all.dataset.options
 	td.draft = all.maker.NewDraft(all.ctx, draft.Options{
 		Table:    td.source.Name,
-		Memory:   o.Memory / draftsShare / int64(all.most),
+		Memory:   o.Memory / writersShare / int64(all.most),
 		TempDir:  o.TempDir,
 		Forecast: func() []int32 { return all.forecast(td) },
 	})

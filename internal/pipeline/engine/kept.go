@@ -8,6 +8,7 @@ import (
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/rowstore"
+	"github.com/unnest/unnest/internal/plumbing/hugepage"
 )
 
 // kept is the [Keeper] of a dataset. It puts rows and rejects into a row store
@@ -184,6 +185,10 @@ func (k *kept) load(buffer []byte, segments []segment) ([]byte, error) {
 	size := 0
 	for _, s := range segments {
 		size += int(s.Size)
+	}
+	if size+row.Pad > cap(buffer) && size > largeRecord {
+		// The room to spare saves another buffer where the next record is much like this one.
+		buffer = hugepage.Bytes(size + size/32)
 	}
 	data := slices.Grow(buffer[:0], size+row.Pad)
 	for _, s := range segments {

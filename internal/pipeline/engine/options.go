@@ -13,8 +13,6 @@ import (
 
 // The defaults of [Options].
 const (
-	DefaultMemory        = 256 << 20
-	DefaultMaxRecordSize = 256 << 20
 	// A chunk of this size and its rows fit into a core's own cache.
 	defaultChunkSize = 512 << 10
 	defaultTableName = "data"
@@ -60,8 +58,8 @@ func (o *Options) Complete(inputs []source.Input) error {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
 	o.Table = cmp.Or(o.Table, defaultTableName)
-	o.Memory = cmp.Or(o.Memory, DefaultMemory)
-	o.MaxRecordSize = cmp.Or(o.MaxRecordSize, DefaultMaxRecordSize)
+	o.Memory = cmp.Or(o.Memory, DefaultMemory())
+	o.MaxRecordSize = cmp.Or(o.MaxRecordSize, DefaultMaxRecordSize())
 	o.MaxColumns = cmp.Or(o.MaxColumns, profile.DefaultMaxColumns)
 	o.ChunkSize = cmp.Or(o.ChunkSize, defaultChunkSize)
 	return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -41,13 +42,13 @@ type Reader struct {
 	ordered  *kept
 	inputs   inputQueue
 	oversize oversize
+	crew     crew
 	helpers  sync.WaitGroup
 	// watch is nil unless the plan has partitions.
 	watch *partitionWatch
 
 	mu       sync.Mutex
 	tasks    int
-	workers  int
 	rejected int64
 	outsides []taskOutside
 }
@@ -76,7 +77,7 @@ func (r *Reader) Read(ctx context.Context, inputs []source.Input, o Options, kee
 	r.keeper = keeper
 	r.ordered, _ = keeper.(*kept)
 	r.tasks = 0
-	r.workers = 1
+	r.crew.start(&o, r.own)
 	r.rejected = 0
 	r.outsides = r.outsides[:0]
 	r.inputs.start(inputs)
@@ -88,11 +89,15 @@ func (r *Reader) Read(ctx context.Context, inputs []source.Input, o Options, kee
 	r.helpers.Wait()
 
 	r.options = Options{}
-	hadLargeRecord := r.oversize.discard()
+	largest := r.oversize.discard()
 	if err := r.inputs.end(); err != nil {
 		return err
 	}
-	if hadLargeRecord {
+	switch {
+	case int64(largest) > o.Memory/4:
+		// A sink may take its memory from the system, as SQLite does.
+		debug.FreeOSMemory()
+	case largest > 0:
 		// Writing those records can then reuse the memory that reading them took.
 		runtime.GC()
 	}
@@ -125,9 +130,14 @@ func (r *Reader) work(ctx context.Context, w *worker) {
 		if in == nil {
 			return
 		}
+		if w != r.own && r.crew.dismiss(w) {
+			in.turn.Unlock()
+			return
+		}
 		order := in.nextOrder
 		block, err := r.cutTask(ctx, in, w)
 		isLast := err != nil || in.exhausted()
+		r.crew.charge(w, w.memory(0))
 		r.inputs.putBack(in, isLast)
 
 		liesWithInput := err != nil
@@ -139,10 +149,11 @@ func (r *Reader) work(ctx context.Context, w *worker) {
 			liesWithInput = true
 			err = marked.Err
 		}
-		w.leaveOversize()
+		w.giveBack()
 		if err == nil || err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a fault, and not the end.
 			liesWithInput = false
 			err = r.endTask(ctx, w, order, isLast)
+			r.reviewCrew(ctx, w)
 		}
 		if err != nil {
 			if r.ordered != nil {
@@ -171,7 +182,7 @@ func (r *Reader) endTask(ctx context.Context, w *worker, order uint64, isLast bo
 		next = (order>>inputShift + 1) << inputShift
 	}
 	r.ordered.endTask(order, next)
-	r.ordered.keepPace(order, 2*r.options.Threads)
+	r.ordered.keepPace(order, 2*r.crew.size())
 	return r.ordered.help(ctx, &w.hands)
 }
 
@@ -196,16 +207,39 @@ func (r *Reader) cutTask(ctx context.Context, in *openInput, w *worker) (source.
 	return nil, in.cutter.Next(&w.chunk, w.grower)
 }
 
-// countTask starts another worker for each task but the first, up to the number
-// of threads. So a small run starts no goroutine.
+// countTask starts the second worker at the second task. So a small run starts no goroutine.
 func (r *Reader) countTask(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tasks++
-	if r.tasks > 1 && r.workers < r.options.Threads {
-		r.workers++
-		r.helpers.Go(func() { r.work(ctx, newWorker(r)) })
+	if r.tasks == 2 {
+		r.hire(ctx, 0)
 	}
+}
+
+// reviewCrew follows each task. It starts another worker if there is room for one like w.
+func (r *Reader) reviewCrew(ctx context.Context, w *worker) {
+	r.profile.Lock()
+	paths := r.profile.Weight
+	r.profile.Unlock()
+	r.crew.charge(w, w.memory(paths))
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tasks > 2 {
+		r.hire(ctx, w.charged)
+	}
+}
+
+func (r *Reader) hire(ctx context.Context, memory int64) {
+	if !r.crew.hire(memory) {
+		return
+	}
+	r.helpers.Go(func() {
+		w := newWorker(r)
+		w.charged = memory
+		r.work(ctx, w)
+	})
 }
 
 // keepRejects passes bad records on, and fails once there are too many.

@@ -40,7 +40,8 @@ func (w *writing) rewrite(index int, b batch) []byte {
 // rewrite returns the rows of b with ids, unless idsOf is nil, and with the cells
 // that appendCells makes of their own, unless that is nil.
 func (b batch) rewrite(rows []byte, idsOf func(segment) segmentIDs, appendCells func(dst, cells []byte) []byte) []byte {
-	out := b.buffers.rewritten[:0]
+	// Growing by steps would copy a large record, and leave that copy as garbage.
+	out := slices.Grow(b.buffers.rewritten[:0], len(rows)+len(rows)/16)
 	next := 0
 	for _, s := range b.segments {
 		var ids segmentIDs

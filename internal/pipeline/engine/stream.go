@@ -45,7 +45,7 @@ func newStream(ctx context.Context, d *Dataset) *stream {
 		return nil
 	}
 	s := &stream{dataset: d}
-	s.ctx, s.cancel = context.WithCancelCause(ctx)
+	s.ctx, s.cancel = context.WithCancelCause(d.forWriters(ctx))
 	s.queue.start(&d.kept, tableRows{}, 0, s.cancel)
 	return s
 }

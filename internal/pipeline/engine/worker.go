@@ -19,9 +19,14 @@ type worker struct {
 	records source.Records
 	// grower is the method grow, bound once so that no task allocates for it.
 	grower cut.Grower
-	// setAside is the worker's own workspace while it uses the oversize one.
-	setAside *workspace
+	// setAside is the worker's own workspace while it has borrowed a shared one.
+	setAside workspace
+	borrowed *sharedWorkspace
 	hands    hands
+	// mostRows is the size of the most rows that it has given at once, from its own workspace.
+	mostRows int
+	// charged is the memory that the [crew] counts for it.
+	charged int64
 
 	// These belong to the task at hand.
 	ctx   context.Context
@@ -34,6 +39,15 @@ func newWorker(r *Reader) *worker {
 	w := &worker{reader: r, builder: shred.New(r.profile)}
 	w.grower = w.grow
 	return w
+}
+
+// memory estimates what the worker holds, apart from a shared workspace.
+func (w *worker) memory(paths int) int64 {
+	text := w.chunk.Data
+	if w.borrowed != nil {
+		text = w.setAside.text
+	}
+	return goroutineMemory(max(cap(text), cap(w.records.Text), w.mostRows, cap(w.hands.buffers.loaded)), paths)
 }
 
 // parse does one task: a block or, if that is nil, the worker's chunk.
@@ -96,6 +110,9 @@ func (w *worker) Rows(t *profile.Table, rows []byte, count int) error {
 	}
 	if err := w.reader.keeper.KeepRows(t, w.order, rows, count); err != nil {
 		return err
+	}
+	if w.borrowed == nil {
+		w.mostRows = max(w.mostRows, len(rows))
 	}
 	// Most tasks give their rows at their end. One that gives many must not let them pile up.
 	w.given += len(rows)

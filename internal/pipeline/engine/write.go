@@ -19,7 +19,7 @@ import (
 // they are written, so a dataset can be written only once. An error comes with a
 // tally only if it is that of the commit itself, whose outcome may be unknown.
 func (d *Dataset) Write(ctx context.Context, l *layout.Layout, sink table.Sink, checkpoint *table.CheckpointChange) (_ *report.Tally, err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(d.forWriters(ctx))
 	defer func() { cancel(err) }()
 
 	if checkpoint != nil {
@@ -198,6 +198,7 @@ type batchEncoder struct {
 
 func (e *batchEncoder) prepare(b batch) error {
 	rows := e.writing.rewrite(e.index, b)
+	b.buffers.dropHugeOriginal()
 	slots := e.writing.layout.Mappings[e.index].Slots
 	if b.drafted != nil {
 		slots = e.draftedSlots

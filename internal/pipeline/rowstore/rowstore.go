@@ -52,8 +52,8 @@ func (r Ref) Cut(size uint32) (first, rest Ref) {
 type Store struct {
 	mu  sync.Mutex
 	dir string
-	// budget is the memory that is left for new blocks.
-	budget int64
+	// budget is the memory that is left for new blocks, and inMemory what the blocks take.
+	budget, inMemory int64
 	// total counts the bytes that have been put and not released.
 	total   int64
 	shelves []*shelf
@@ -97,6 +97,7 @@ func (s *Store) Reset(budget int64, dir string) {
 		shelf.close()
 	}
 	s.budget = budget
+	s.inMemory = 0
 	s.dir = dir
 	s.total = 0
 	if len(s.shelves) == 0 || len(s.shelves[0].memory) != smallestBlock {
@@ -111,6 +112,13 @@ func (s *Store) Reset(budget int64, dir string) {
 	clear(idle[:cap(idle)])
 	s.shelves = append(s.shelves[:0], first)
 	s.idle = [2][]*shelf{long: append(idle[:0], first)}
+}
+
+// InMemory returns the bytes of memory that the store has taken.
+func (s *Store) InMemory() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.inMemory
 }
 
 // Put stores a copy of data.
@@ -183,6 +191,7 @@ func (s *Store) addShelf(size int64, stay stay) (*shelf, error) {
 		added.capacity = blockSize
 		added.memory = hugepage.Bytes(int(blockSize))
 		s.budget -= blockSize
+		s.inMemory += blockSize
 	} else {
 		file, err := tempfile.Scratch(s.dir)
 		if err != nil {
