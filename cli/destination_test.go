@@ -70,7 +70,7 @@ func TestOneEntryAddsADestination(t *testing.T) {
 
 	equal(t, strings.Contains(run(t, "--help", 0), "pile"), true)
 	run(t, "in.ndjson --to pile", 2, "a pile needs a directory")
-	run(t, "in.ndjson -o a.csv --if-exists append", 2, "SQLite, PostgreSQL or Pile")
+	run(t, "in.ndjson -o a.csv --if-exists append", 2, "SQLite, PostgreSQL, Delta Lake or Pile")
 	run(t, "in.ndjson --to pile -o out/ --if-exists append", 2, "--table")
 	run(t, "in.ndjson --to pile -o out/ --table t", 0)
 	run(t, "in.ndjson --to pile -o out/ --table t --if-exists append", 0)

@@ -152,6 +152,35 @@ func TestMQTTTwoProcessesShareATable(t *testing.T) {
 	equal(t, sqliteRows(t, "select count(*) from t"), []string{"200"})
 }
 
+func TestMQTTATableHasOneSession(t *testing.T) {
+	enter(t)
+	broker := testenv.Mosquitto(t)
+	args := broker.URL + " --topic a --table t -o x.sqlite --spool "
+	// This spool gets a session of its own, since its first run has another table.
+	rival := startFeed(t, broker.URL+" --topic a --table other -o x.sqlite --spool rival")
+	testenv.Await(t, "the subscription", func() bool { return isConfirmed("rival") })
+	rival.stop(0)
+
+	first := startFeed(t, args+"first")
+	testenv.Await(t, "the subscription", func() bool { return isConfirmed("first") })
+	broker.Publish("a", `{"n":1}`)
+	awaitRows(t, "select n from t", "1")
+	first.stop(0)
+
+	broker.Publish("a", `{"n":2}`)
+	second := startFeed(t, args+"second")
+	awaitRows(t, "select n from t", "1", "2")
+	startFeed(t, args+"rival").wait(1, "would get each message again")
+	second.stop(0)
+	equal(t, sqliteRows(t, "select n from t"), []string{"1", "2"})
+}
+
+// isConfirmed reports whether the broker has confirmed the subscriptions of the feed with that spool.
+func isConfirmed(spool string) bool {
+	memory, _ := os.ReadFile(spool + "/mqtt.json")
+	return strings.Contains(string(memory), `"confirmed":true`)
+}
+
 func TestMQTTFullSpoolTakesNoMore(t *testing.T) {
 	enter(t)
 	broker, server := testenv.Mosquitto(t), testenv.OwnPostgres(t)

@@ -14,9 +14,11 @@
 package mqtt
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
+	"io"
 	"sync/atomic"
 	"time"
 
@@ -84,6 +86,7 @@ func New(url string, o Options) (feed.Feed, error) {
 	}
 	s := &session{
 		address:       address,
+		identity:      newIdentity(address, subscriptions),
 		tls:           o.TLS,
 		filters:       filters,
 		subscriptions: subscriptions,
@@ -100,7 +103,7 @@ func (f *subscriber) Start(ctx context.Context, notify func(table.Note)) (err er
 	if err != nil {
 		return err
 	}
-	err = s.recall(s.spool.Folder(), f.options.Topics)
+	err = s.recall(f.options.Topics)
 	if err == nil {
 		f.filters, err = parseFilters(s.memory.Filters)
 	}
@@ -111,14 +114,22 @@ func (f *subscriber) Start(ctx context.Context, notify func(table.Note)) (err er
 
 	f.started.Store(true)
 	ctx, f.cancel = context.WithCancel(ctx)
+	isNew := s.memory.ClientID == ""
 	go func() {
 		defer close(f.done)
+		if err := s.awaitID(ctx, isNew); err != nil || ctx.Err() != nil {
+			s.spool.End(cmp.Or(err, io.EOF))
+			return
+		}
 		s.spool.End(s.run(ctx))
 	}()
 	return nil
 }
 
 func (f *subscriber) Resume(_ context.Context, stored table.Stored) error {
+	if err := f.session.checkID(stored.Checkpoint); err != nil {
+		return err
+	}
 	return f.session.spool.Resume(stored.Checkpoint)
 }
 
@@ -139,6 +150,7 @@ func (f *subscriber) Take(context.Context) (feed.Batch, error) {
 	batch := feed.Batch{Messages: f.messages}
 	if len(records) > 0 {
 		f.session.spool.Track(&batch, func(count int) spool.Position { return records[count-1].End })
+		batch.Position = f.session.rememberID(batch.Position)
 	}
 	if count := f.session.leftovers.Swap(0); count > 0 {
 		const what = "messages that the broker had kept for the filters of an earlier run, and that were passed over"

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -36,9 +33,10 @@ type memory struct {
 
 // session is the feed's session at the broker, over one connection after another.
 type session struct {
-	address address
-	tls     *tls.Config
-	filters []filter
+	address  address
+	identity *identity
+	tls      *tls.Config
+	filters  []filter
 	// subscriptions are those that the filters need, and covered has their patterns.
 	subscriptions []string
 	covered       []pattern
@@ -64,32 +62,16 @@ type session struct {
 }
 
 // recall reads the memory of earlier runs, and adds this run's filters to it.
-func (s *session) recall(folder string, filters []string) error {
+func (s *session) recall(filters []string) error {
 	if err := s.spool.Load(memoryName, &s.memory); err != nil {
 		return err
 	}
-	id := cmp.Or(s.address.clientID, s.memory.ClientID, newClientID(folder))
-	if id != s.memory.ClientID {
-		s.memory.Confirmed = false // It is another session.
-	}
-	s.address.clientID = id
-	s.memory.ClientID = id
-
 	earlier := slices.DeleteFunc(s.memory.Filters, func(f string) bool { return slices.Contains(filters, f) })
 	if size, _ := s.spool.Size(); size == 0 {
 		earlier = nil
 	}
 	s.memory.Filters = slices.Concat(filters, earlier)
-	return s.spool.Save(memoryName, s.memory)
-}
-
-// newClientID returns an id that every broker must take: 23 letters and digits at most.
-// It is the same if the spool is removed, so the session is not left behind with it.
-func newClientID(folder string) string {
-	host, _ := os.Hostname()
-	path, _ := filepath.Abs(folder)
-	sum := sha256.Sum256([]byte(host + "\x00" + path))
-	return fmt.Sprintf("unnest%x", sum[:8])
+	return nil
 }
 
 // run stays connected until ctx ends, and then returns io.EOF, or until the broker
