@@ -8,10 +8,13 @@ import (
 	"github.com/unnest/unnest/table"
 )
 
+// maxColumns is the most that SQLite takes in a table.
+const maxColumns = 2000
+
 func (*database) Limits() table.Limits {
 	return table.Limits{
 		Name:       "SQLite",
-		MaxColumns: 2000,
+		MaxColumns: maxColumns,
 		Column:     table.NameLimits{FoldCase: true, Clean: cleanColumn},
 		Table:      table.NameLimits{FoldCase: true, Clean: cleanTable},
 		// Decoded values take several times the room of their batch.

@@ -102,6 +102,7 @@ func openConn(ctx context.Context, path string, space int64) (conn *sqlite3.Conn
 func (d *database) disconnect() error {
 	err := d.conn.Close()
 	d.conn = nil
+	d.dropConveyor()
 	return err
 }
 

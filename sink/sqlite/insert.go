@@ -23,9 +23,14 @@ type writer struct {
 	ctx   context.Context
 	db    *database
 	table *table.Table
+	// target is the table in SQL.
+	target string
 	// insertGroup inserts groupSize rows at once, and insertOne takes those that are left over.
 	insertGroup, insertOne *sqlite3.Stmt
 	groupSize              int
+	// insertSelected inserts a leaf of the conveyor. It is nil until there is one.
+	insertSelected *sqlite3.Stmt
+	conveyor       *conveyor
 	// nans counts the NaNs, which are stored as text.
 	nans atomic.Int64
 	// textDecimals counts, for each column, the decimals that no number holds.
@@ -37,6 +42,7 @@ func (d *database) Load(ctx context.Context, target string, t *table.Table, _ bo
 		ctx:          ctx,
 		db:           d,
 		table:        t,
+		target:       target,
 		groupSize:    max(1, valuesPerInsert/len(t.Columns)),
 		textDecimals: make([]atomic.Int64, len(t.Columns)),
 	}
@@ -44,11 +50,15 @@ func (d *database) Load(ctx context.Context, target string, t *table.Table, _ bo
 	d.conn.SetInterrupt(ctx)
 
 	var err error
-	w.insertOne, err = w.prepare(target, 1)
+	w.conveyor, err = d.conveyorOf(ctx)
 	if err != nil {
 		return nil, w.explain(err)
 	}
-	w.insertGroup, err = w.prepare(target, w.groupSize)
+	w.insertOne, err = w.prepare(1)
+	if err != nil {
+		return nil, w.explain(err)
+	}
+	w.insertGroup, err = w.prepare(w.groupSize)
 	if err != nil {
 		return nil, w.explain(err)
 	}
@@ -56,17 +66,21 @@ func (d *database) Load(ctx context.Context, target string, t *table.Table, _ bo
 }
 
 // prepare returns a statement that inserts so many rows.
-func (w *writer) prepare(target string, rows int) (*sqlite3.Stmt, error) {
+func (w *writer) prepare(rows int) (*sqlite3.Stmt, error) {
 	row := "(?" + strings.Repeat(",?", len(w.table.Columns)-1) + ")"
+	stmt, _, err := w.db.conn.Prepare(w.insertInto() + "VALUES " + row + strings.Repeat(","+row, rows-1))
+	return stmt, err
+}
+
+// insertInto returns the start of a statement, up to its rows.
+func (w *writer) insertInto() string {
 	// OR FAIL spares SQLite a journal for the statement. After an error the whole run is rolled back anyway.
 	insert := "INSERT OR FAIL INTO "
 	if w.db.hasTriggers {
 		// It would also overrule an OR IGNORE or OR REPLACE inside a trigger.
 		insert = "INSERT INTO "
 	}
-	sql := insert + target + " (" + sqlsink.ColumnList(w.table) + ") VALUES " + row + strings.Repeat(","+row, rows-1)
-	stmt, _, err := w.db.conn.Prepare(sql)
-	return stmt, err
+	return insert + w.target + " (" + sqlsink.ColumnList(w.table) + ") "
 }
 
 func (w *writer) explain(err error) error {
@@ -78,7 +92,8 @@ func (w *writer) explain(err error) error {
 func (w *writer) closeStatements() {
 	_ = w.insertOne.Close()
 	_ = w.insertGroup.Close()
-	w.insertOne, w.insertGroup = nil, nil
+	_ = w.insertSelected.Close()
+	w.insertOne, w.insertGroup, w.insertSelected = nil, nil, nil
 }
 
 func (w *writer) Encoder() table.Encoder { return &encoder{writer: w} }
@@ -100,7 +115,7 @@ func (w *writer) Close() ([]table.Note, error) {
 	return notes, nil
 }
 
-// encoder decodes a batch on its own core, so that the one connection only binds.
+// encoder decodes a batch on its own core, so that the one connection only inserts.
 type encoder struct {
 	writer *writer
 	// values has the batch's cells in order, without the nulls.
@@ -109,6 +124,7 @@ type encoder struct {
 	rowEnds []int
 	// scratch holds the texts and blobs that do not stand in the batch as they are stored.
 	scratch []byte
+	packer  packer
 }
 
 func (e *encoder) Encode(batch *table.Batch) error {
@@ -129,7 +145,19 @@ func (e *encoder) Encode(batch *table.Batch) error {
 		}
 		e.rowEnds = append(e.rowEnds, len(e.values))
 	}
+	e.packer.leaves = e.packer.leaves[:0]
+	if e.writer.conveyor != nil && len(b.Data()) >= leastPacked {
+		e.pack()
+	}
 	return nil
+}
+
+// rowStart returns the index in values at which a row starts.
+func (e *encoder) rowStart(row int) int {
+	if row == 0 {
+		return 0
+	}
+	return e.rowEnds[row-1]
 }
 
 // decode changes v, which starts as the cell's text, to what a column of type t stores.
@@ -181,10 +209,27 @@ func timeClass(kind table.Kind) literal.Class {
 	return literal.LocalTime
 }
 
+// Flush inserts the leaves, and binds the rows before, between and after them.
 func (e *encoder) Flush() error {
+	next := 0
+	for i := range e.packer.leaves {
+		l := &e.packer.leaves[i]
+		if err := e.bindRows(next, l.from); err != nil {
+			return err
+		}
+		if err := e.writer.insertLeaf(&l.leaf); err != nil {
+			return e.writer.explain(err)
+		}
+		next = l.to
+	}
+	return e.bindRows(next, len(e.rowEnds))
+}
+
+// bindRows inserts the rows from one index up to another.
+func (e *encoder) bindRows(from, to int) error {
 	w := e.writer
-	start := 0
-	for ends := e.rowEnds; len(ends) > 0; {
+	start := e.rowStart(from)
+	for ends := e.rowEnds[from:to]; len(ends) > 0; {
 		stmt, rows := w.insertGroup, w.groupSize
 		if len(ends) < rows {
 			stmt, rows = w.insertOne, 1

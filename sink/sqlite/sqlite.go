@@ -2,7 +2,7 @@
 //
 // A run is one transaction on one connection, so it shows either whole or not at
 // all. Rows are decoded on all cores, and the connection inserts them many to a
-// statement. SQLite cannot change a column's type, so a table whose types change
+// statement; see conveyor.go. SQLite cannot change a column's type, so a table whose types change
 // is copied within that transaction.
 package sqlite
 
@@ -64,6 +64,8 @@ type database struct {
 	writing bool
 	// loading is the latest writer, whose statements must be closed before conn can be.
 	loading *writer
+	// conveyor is nil until a table is loaded.
+	conveyor *conveyor
 	// hasTriggers is set where a user has added a trigger to the file.
 	hasTriggers bool
 }
