@@ -65,4 +65,3 @@ func appendAnyFloat(dst []byte, f float64, width int) []byte {
 		return strconv.AppendFloat(dst, f, 'f', -1, width)
 	}
 }
-

@@ -60,9 +60,17 @@ type segment struct {
 }
 
 func (k *kept) KeepRows(t *profile.Table, order uint64, rows []byte, count int) error {
+	return k.keep(t, order, rows, count, false)
+}
+
+// keep is KeepRows for a caller that knows whether the rows mostly repeat each other.
+func (k *kept) keep(t *profile.Table, order uint64, rows []byte, count int, repeat bool) error {
 	put := k.store.Put
-	if k.isFollowed(t) {
+	switch {
+	case k.isFollowed(t):
 		put = k.store.PutBriefly
+	case repeat && len(rows) <= largeRecord:
+		put = k.store.PutPacked
 	}
 	ref, err := put(rows)
 	if err != nil {

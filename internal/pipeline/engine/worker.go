@@ -108,7 +108,7 @@ func (w *worker) Rows(t *profile.Table, rows []byte, count int) error {
 			return err
 		}
 	}
-	if err := w.reader.keeper.KeepRows(t, w.order, rows, count); err != nil {
+	if err := w.keep(t, rows, count); err != nil {
 		return err
 	}
 	if w.borrowed == nil {
@@ -120,6 +120,17 @@ func (w *worker) Rows(t *profile.Table, rows []byte, count int) error {
 		return nil
 	}
 	return w.reader.ordered.help(w.ctx, &w.hands)
+}
+
+// keep hands rows to the keeper. Once a task has given several times its text, they repeat
+// the cells of a parent, and would fill the temporary folder as they are.
+func (w *worker) keep(t *profile.Table, rows []byte, count int) error {
+	const usualGrowth = 6
+	text := max(len(w.chunk.Data), len(w.records.Text), defaultChunkSize)
+	if w.reader.ordered != nil && w.given > usualGrowth*text {
+		return w.reader.ordered.keep(t, w.order, rows, count, true)
+	}
+	return w.reader.keeper.KeepRows(t, w.order, rows, count)
 }
 
 // Sighted implements [shred.Output].

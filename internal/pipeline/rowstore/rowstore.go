@@ -84,7 +84,9 @@ type shelf struct {
 	capacity int64
 	// used counts the bytes that were written, and live those not yet released.
 	used, live int64
-	stay       stay
+	// packed has the size of the bytes that are compressed, by their offset.
+	packed map[int64]uint32
+	stay   stay
 	// reusable is set where a file takes new bytes once its old ones are released.
 	reusable bool
 	// isBusy is set while someone writes to the shelf, and isIdle while it is listed so.
@@ -223,7 +225,11 @@ func (s *Store) Read(dst []byte, ref Ref) error {
 	}
 	s.mu.Lock()
 	shelf := s.shelves[ref.shelf]
+	packedSize, isPacked := shelf.packed[ref.offset]
 	s.mu.Unlock()
+	if isPacked {
+		return shelf.unpack(dst, ref.offset, packedSize)
+	}
 	return shelf.read(dst, ref.offset)
 }
 
@@ -255,6 +261,10 @@ func (s *Store) release(ref Ref) (unused *shelf) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	released := s.shelves[ref.shelf]
+	if packedSize, isPacked := released.packed[ref.offset]; isPacked {
+		delete(released.packed, ref.offset)
+		ref.Size = packedSize
+	}
 	released.live -= int64(ref.Size)
 	s.total -= int64(ref.Size)
 	if released.live > 0 || released.isBusy {

@@ -2,6 +2,7 @@ package rowstore
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -97,5 +98,34 @@ func TestAMissingFolderIsAnError(t *testing.T) {
 	s.Reset(0, filepath.Join(t.TempDir(), "missing"))
 	if _, err := s.Put([]byte("a")); err == nil {
 		t.Error("the bytes were taken")
+	}
+}
+
+func TestPackedBytesComeBackAndTakeLittleRoom(t *testing.T) {
+	var s Store
+	s.Reset(1<<20, t.TempDir())
+	defer s.Reset(0, "")
+	noise := make([]byte, 50_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	// The second round uses the places of the first again.
+	for _, pieces := range [][][]byte{{bytes.Repeat(noise, 40), noise, piece(1, 9<<20)}, {noise, bytes.Repeat(noise, 3)}} {
+		var refs []Ref
+		for _, data := range pieces {
+			ref, err := s.PutPacked(data)
+			if err != nil {
+				t.Fatal(err)
+			}
+			refs = append(refs, ref)
+		}
+		for i, ref := range refs {
+			got := make([]byte, ref.Size)
+			if err := s.Read(got, ref); err != nil || !bytes.Equal(got, pieces[i]) {
+				t.Errorf("piece %d differs, or there was an error: %v", i, err)
+			}
+			s.Release(ref)
+		}
+	}
+	if _, files := s.usage(); files > 0 || s.total != 0 {
+		t.Errorf("%d files were made, and %d bytes are left", files, s.total)
 	}
 }
