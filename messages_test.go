@@ -147,7 +147,7 @@ func TestARejectHoldsItsPayloadWhole(t *testing.T) {
 
 func TestABadRecordNamesItsMessage(t *testing.T) {
 	_, _, err := csvOf(t, "types: {a: int64}", numbered(`{"a":1}`, "[{\"a\":2},\n{\"a\":\"x\"}]"), unnest.RunOptions{})
-	failure[*unnest.RecordError](t, err, "t/0@1:2:6: at a:")
+	_ = failure[*unnest.RecordError](t, err, "t/0@1:2:6: at a:")
 
 	_, report, err := csvOf(t, "records: data", numbered(`{"data":[1]}`, `{"alive":true}`), unnest.RunOptions{})
 	equal(t, err, nil)

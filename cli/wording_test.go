@@ -46,7 +46,7 @@ func libraryTexts(t *testing.T) map[string][]string {
 		if err != nil {
 			return err
 		}
-		if slices.Contains([]string{".git", "bench", "cli", "inspect", "spark"}, entry.Name()) && entry.IsDir() {
+		if slices.Contains([]string{".git", "bench", "cli", "inspect", "spark", "testkit"}, entry.Name()) && entry.IsDir() {
 			return fs.SkipDir
 		}
 		declaresFlags := slices.Contains([]string{"../internal/config/flag.go", "../internal/config/option.go"}, filepath.ToSlash(path))

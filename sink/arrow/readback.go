@@ -117,11 +117,11 @@ func cellAt(buffer []byte, values arrow.Array, row int, kind table.Kind) table.C
 	case *array.Binary:
 		return table.Cell{Tag: table.TagPlain, Text: base64.StdEncoding.AppendEncode(buffer, values.Value(row))}
 	}
-	text := append(buffer, values.ValueStr(row)...)
+	buffer = append(buffer, values.ValueStr(row)...)
 	if kind == table.JSON {
-		return table.Cell{Tag: table.TagJSON, Text: text}
+		return table.Cell{Tag: table.TagJSON, Text: buffer}
 	}
-	return table.Cell{Tag: table.TagText, Text: text}
+	return table.Cell{Tag: table.TagText, Text: buffer}
 }
 
 func floatCell(buffer []byte, value float64) table.Cell {

@@ -223,7 +223,7 @@ func (t *nodeTree) metadataNode(root *node, index int, name string) *node {
 	n := t.newNode(root, plan.Step{Kind: plan.Metadata, Key: name})
 	if n != nil {
 		n.key = name
-		root.table.metadata = append(known, n)
+		root.table.metadata = append(root.table.metadata, n)
 	}
 	return n
 }

@@ -11,7 +11,7 @@ const (
 	// usualDepth is the most objects that the loop opens inside each other.
 	usualDepth = 8
 	// restAfterMiss is how often a member is left to parse.go once the loop has stopped at it.
-	restAfterMiss = 16
+	restAfterMiss = 16 //nolint:unused // The assembly reads it.
 )
 
 // usualRun parses the value of a member, which starts at pos, and the members after it in
