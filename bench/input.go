@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -40,15 +41,17 @@ type input struct {
 
 const (
 	manyFiles = "files"
-	fileCount = 20_000
-	giantSize = 50 * mib
+	// ownParquet is written by unnest, since the clerk takes minutes for thousands of columns.
+	ownParquet = "own.parquet"
+	fileCount  = 20_000
+	giantSize  = 50 * mib
 )
 
 var shapes = map[string]shape.Shape{
 	"narrow": shape.Narrow, "numeric": shape.Numeric, "sparse": shape.Sparse,
 	"orders": shape.Orders, "tagged": shape.Tagged, "envelope": shape.Envelope, "hundred": shape.Hundred,
 	"series": shape.Series, "columns": shape.Columns, "tree": shape.Tree,
-	"shuffled": shape.Shuffled, "scattered": shape.Scattered, "floats": shape.Floats, "escaped": shape.Escaped,
+	"shuffled": shape.Shuffled, "scattered": shape.Scattered, "rare": shape.Rare, "floats": shape.Floats, "escaped": shape.Escaped,
 	"row": shape.Row, "mongo": shape.Mongo, "dynamodb": shape.DynamoDB,
 }
 
@@ -111,7 +114,7 @@ func (s *session) prepare(ctx context.Context, chosen []workload) ([]workload, e
 
 // base returns the NDJSON that the clerk makes an input from.
 func (in input) base() (input, bool) {
-	converted := slices.Contains([]string{"csv", "tsv", "flat.csv", "parquet", "arrow"}, in.form) && shapes[in.shape] != nil
+	converted := slices.Contains([]string{"csv", "tsv", "flat.csv", "parquet", ownParquet, "arrow"}, in.form) && shapes[in.shape] != nil
 	return input{in.shape, "ndjson", in.size}, converted
 }
 
@@ -130,7 +133,7 @@ func (s *session) cached(in input) (f file, err error) {
 	if base, ok := in.base(); ok {
 		f, err = s.inputs[base]()
 		if err == nil {
-			err = s.clerk.call(nil, "convert", f.Path, path, in.form)
+			err = s.convert(f.Path, path, in.form)
 		}
 	} else {
 		f.Records, err = s.generate(in, size, path)
@@ -150,6 +153,13 @@ func (s *session) cached(in input) (f file, err error) {
 	}
 	note, _ = json.Marshal(f)
 	return f, os.WriteFile(path+".made", note, 0o644)
+}
+
+func (s *session) convert(source, path, form string) error {
+	if form == ownParquet {
+		return quietly(exec.Command(filepath.Join(s.work, "unnest"), source, "-o", path, "--if-exists", "replace"))
+	}
+	return s.clerk.call(nil, "convert", source, path, form)
 }
 
 func (s *session) generate(in input, size shape.Size, path string) (records int64, err error) {

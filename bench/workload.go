@@ -179,6 +179,8 @@ func untuned() []workload {
 	return []workload{
 		{name: "shape: keys in random order", job: toParquet("shuffled", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: "shape: 5,000 sparse columns", job: toParquet("scattered", "ndjson", shape.Size{Bytes: 40 * mib}), peers: []contender{pyArrow, duckDBSampled, polarsSampled}, goal: wins},
+		{name: "shape: Parquet of 9,000 sparse columns", job: toParquet("rare", ownParquet, shape.Size{Records: 200_000}), peers: []contender{polarsSampled}, goal: wins, limit: time.Minute},
+		{name: "shape: Parquet of floats with 17 digits", job: toParquet("floats", "parquet", half), peers: usualPeers, goal: wins},
 		{name: "shape: floats of 17 digits", job: toParquet("floats", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: `shape: \u escapes`, job: toParquet("escaped", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: "shape: records of 50 MiB", job: toParquet("giant", "ndjson", half), peers: []contender{pyArrow, duckDB, polars}, goal: goal{ratio: 2}},

@@ -22,6 +22,16 @@ func Scattered(r *Record) {
 	}
 }
 
+var rarities = numbered("rarity", 9000)
+
+// Rare fills about 3 of 9,000 columns in each record.
+func Rare(r *Record) {
+	r.int("id", r.N)
+	for i := r.IntN(3000); i < len(rarities); i += 1 + r.IntN(6000) {
+		r.int(rarities[i], r.N)
+	}
+}
+
 // Floats has 20 floats with all their digits.
 func Floats(r *Record) {
 	for _, name := range attributes[:20] {

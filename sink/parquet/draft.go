@@ -99,7 +99,7 @@ func (e draftEncoder) Encode(b *table.Batch, columns []table.Column, vectors *ve
 		return nil
 	}
 	defer e.flushing.Unlock()
-	return e.writeBacklog(backlogPace * len((*row.Batch)(b).Data()))
+	return e.writeBacklog(backlogPace * (*row.Batch)(b).Weight())
 }
 
 // placeGroup puts the chunks that the forecast names into the table's file, in its

@@ -27,7 +27,7 @@ func (w *groups) admit(b *row.Batch) (place placement, reviewIsDue bool) {
 	g := &w.open
 	place = placement{firstRow: g.rows, columns: len(w.columns), inTrial: g.input < w.sizes.trial, smallRows: w.smallRows}
 	g.rows += b.Rows
-	g.input += len(b.Data())
+	g.input += b.Weight()
 	return place, g.input >= g.nextReview || w.hasAllRows()
 }
 

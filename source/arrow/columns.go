@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/unnest/unnest/internal/data/columnar"
-	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/source/internal/value"
 )
 
@@ -104,10 +103,6 @@ func (b *block) load(field arrow.Field, a arrow.Array, rows []uint32, room *colu
 	if len(rows) == 0 {
 		return v, nil
 	}
-	// A number takes about so many bytes as text, with the quotes of its key.
-	const valueSize = 10
-	b.size += len(rows) * (len(field.Name) + valueSize)
-
 	v.Rows, v.Values = rows, room.Words(len(rows))
 	for i, row := range rows {
 		v.Values[i] = uint64(b.from) + uint64(row)
@@ -119,10 +114,6 @@ func (b *block) load(field arrow.Field, a arrow.Array, rows []uint32, room *colu
 		}
 		v = room.Render(rows, func(dst []byte, row int) []byte { return render(dst, b.from+row) })
 	}
-	if v.Data != nil {
-		for _, span := range v.Values {
-			b.size += vector.SpanLength(span)
-		}
-	}
+	b.size += v.Weight() + len(rows)*len(field.Name)
 	return v, nil
 }

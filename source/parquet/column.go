@@ -150,9 +150,7 @@ func (c *column) takeValues(s *strip, n, first, rows int) (size int, err error) 
 	plainBefore := len(s.plain)
 	switch c.form {
 	case plainValues:
-		var plain []byte
-		plain, err = c.nextPlain(values)
-		s.plain = append(s.plain, plain...)
+		s.plain, err = c.appendPlain(s.plain, values)
 	case booleanValues:
 		s.plain, err = appendHybrid(s.plain, &c.runs, values)
 	case indexValues:

@@ -90,6 +90,11 @@ func (b *block) load(a *assembler, n *node, room *columnar.Room) (v columnar.Val
 		v.Rows = s.rowsWithValues(room)
 		return v, nil
 	}
+	size := 0
+	for i := n.first; i < n.end; i++ {
+		size += len(a.strips[i].plain)
+	}
+	room.Text = slices.Grow(room.Text, size+size/16) // A large record must not be copied again and again.
 	v = room.Render(s.rows, func(dst []byte, _ int) []byte { return a.appendNullable(dst, n) })
 	a.checkEnds(a.strips[n.first:n.end])
 	return v, b.corrupt(a.err)

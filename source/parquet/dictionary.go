@@ -28,7 +28,8 @@ const smallDictionary = 128 << 10
 // newDictionary takes count PLAIN values, for a chunk that has uses values. If
 // those repeat the entries enough, it renders each entry once for all of them.
 func newDictionary(l *leaf, plain []byte, count int, uses int64) (*dictionary, error) {
-	if count < 0 || l.span(plain, count) < 0 {
+	whole, _ := l.whole(plain, count)
+	if count < 0 || whole < count {
 		return nil, errShortPage
 	}
 	isText := l.text && !l.raw

@@ -250,19 +250,30 @@ func (l *leaf) cut(plain []byte) (raw, rest []byte) {
 	return plain[lengthSize:end], plain[end:]
 }
 
-// span returns the length of the first n PLAIN values, or -1 if there are fewer.
-func (l *leaf) span(plain []byte, n int) int {
-	size := n * l.width
-	if l.width == 0 {
-		for range n {
-			if size+lengthSize > len(plain) {
-				return -1
-			}
-			size += lengthSize + int(littleEndian.Uint32(plain[size:]))
+// whole counts how many of the first n PLAIN values are all there, and returns their size.
+func (l *leaf) whole(plain []byte, n int) (count, size int) {
+	if l.width > 0 {
+		count = min(n, len(plain)/l.width)
+		return count, count * l.width
+	}
+	for ; count < n; count++ {
+		end := size + l.sizeOfFirst(plain[size:])
+		if end > len(plain) {
+			break
 		}
+		size = end
 	}
-	if size > len(plain) {
-		return -1
+	return count, size
+}
+
+// sizeOfFirst returns the bytes that the first PLAIN value takes, as far as plain tells.
+func (l *leaf) sizeOfFirst(plain []byte) int {
+	switch {
+	case l.width > 0:
+		return l.width
+	case len(plain) < lengthSize:
+		return lengthSize
+	default:
+		return lengthSize + int(littleEndian.Uint32(plain))
 	}
-	return size
 }

@@ -88,7 +88,11 @@ func (p *pages) advance() (bool, error) {
 // readPage reads a dictionary or a page of data, or passes over any other page.
 func (p *pages) readPage() error {
 	buffer := storedPages.Get().(*[]byte)
-	defer storedPages.Put(buffer)
+	defer func() {
+		if cap(*buffer) <= pageBudget { // That of a large record is not kept.
+			storedPages.Put(buffer)
+		}
+	}()
 	header, err := p.readHeader(buffer)
 	if err != nil {
 		return err
@@ -133,12 +137,13 @@ func (p *pages) read(buffer *[]byte, size int) ([]byte, error) {
 
 // readHeader tries ever more bytes, as a header does not state its own length.
 func (p *pages) readHeader(buffer *[]byte) (*format.PageHeader, error) {
-	const maxHeaderSize = 16 << 20
+	// Some writers put the least and the greatest value into a header, however long those are.
+	const usualLimit = 16 << 20
 	rest := p.file.Size() - p.offset
 	if p.offset < 0 || rest <= 0 {
 		return nil, errors.New("a page lies outside the file")
 	}
-	for size := int64(256); ; size *= 16 {
+	for size := int64(256); ; size *= 4 {
 		text, err := p.read(buffer, int(min(size, rest)))
 		if err != nil {
 			return nil, err
@@ -150,7 +155,8 @@ func (p *pages) readHeader(buffer *[]byte) (*format.PageHeader, error) {
 			p.offset += int64(r.BytesRead())
 			return header, nil
 		}
-		if size >= min(rest, maxHeaderSize) {
+		mayGoOn := size < usualLimit || errors.Is(err, io.ErrUnexpectedEOF)
+		if !mayGoOn || size >= min(rest, maxPageSize) {
 			return nil, fmt.Errorf("corrupt page header: %w", err)
 		}
 	}

@@ -94,6 +94,9 @@ func (r *reader) fill(b *block) error {
 			if endsGroup && !c.isUsedUp() {
 				return r.columnError(i, errRows)
 			}
+			if endsGroup {
+				c.dictionary = nil // It may hold a large record, and goes with the block.
+			}
 			size += added
 		}
 		size += step * len("{}\n")

@@ -74,6 +74,9 @@ func (p *pages) loadAndStow(load func() error) error {
 	}
 	plain := p.plain
 	p.plain = nil
+	if cap(p.stowage.page)+cap(p.stowage.decoded) > pageBudget {
+		p.stowage.page, p.stowage.decoded = nil, nil // These may have held a large record.
+	}
 	if p.form != plainValues {
 		return nil
 	}
@@ -104,36 +107,45 @@ func (s *stowage) put(place *stowed, plain []byte) (err error) {
 	return err
 }
 
-// nextPlain returns the next n PLAIN values of the current page.
-func (p *pages) nextPlain(n int) ([]byte, error) {
+// appendPlain appends the next n PLAIN values of the current page.
+func (p *pages) appendPlain(dst []byte, n int) (_ []byte, err error) {
 	for {
-		end := p.span(p.plain, n)
-		if end >= 0 {
-			values := p.plain[:end]
-			p.plain = p.plain[end:]
-			return values, nil
+		count, size := p.whole(p.plain, n)
+		dst = append(dst, p.plain[:size]...)
+		p.plain = p.plain[size:]
+		n -= count
+		if n == 0 {
+			return dst, nil
 		}
-		if err := p.readBack(); err != nil {
+		// A long value is read straight to its place, and the window stays small.
+		lacking := p.sizeOfFirst(p.plain) - len(p.plain)
+		if lacking > windowSize && int64(lacking) <= p.stowed.end-p.stowed.next {
+			const spare = 1 << 16 // The values after it must not make it move.
+			dst = append(slices.Grow(dst, len(p.plain)+lacking+spare), p.plain...)
+			p.plain = nil
+			n--
+			dst, err = p.readBack(dst, lacking)
+		} else {
+			p.stowed.window, err = p.readBack(append(p.stowed.window[:0], p.plain...), windowSize)
+			p.plain = p.stowed.window
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 }
 
-// readBack adds stowed values to plain. It at least doubles them, so that a long
-// value takes few reads.
-func (p *pages) readBack() error {
-	place := &p.stowed
-	kept := len(p.plain)
-	more := int(min(int64(max(windowSize, kept)), place.end-place.next))
-	if more == 0 {
-		return errShortPage
+// readBack appends so many bytes of the stowed values, or all that are left.
+func (p *pages) readBack(dst []byte, size int) ([]byte, error) {
+	place, start := &p.stowed, len(dst)
+	size = int(min(int64(size), place.end-place.next))
+	if size == 0 {
+		return nil, errShortPage
 	}
-	place.window = append(place.window[:0], p.plain...)
-	place.window = slices.Grow(place.window, more)[:kept+more]
-	if _, err := p.stowage.file.ReadAt(place.window[kept:], place.next); err != nil {
-		return fmt.Errorf("cannot read a page back: %w", err)
+	dst = slices.Grow(dst, size)[:start+size]
+	if _, err := p.stowage.file.ReadAt(dst[start:], place.next); err != nil {
+		return nil, fmt.Errorf("cannot read a page back: %w", err)
 	}
-	place.next += int64(more)
-	p.plain = place.window
-	return nil
+	place.next += int64(size)
+	return dst, nil
 }

@@ -13,6 +13,7 @@ package columnar
 
 import (
 	"github.com/unnest/unnest/internal/data/literal"
+	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/table"
 )
@@ -72,3 +73,16 @@ type Values struct {
 
 // Text returns the bytes of the value with that index, which must be a span.
 func (v *Values) Text(index int) []byte { return literal.SpanText(v.Data, v.Values[index]) }
+
+// Weight returns about the size of the values as cells.
+func (v *Values) Weight() int {
+	if v.Type.Kind != table.String && v.Type.Kind != table.JSON {
+		const usualText = 8
+		return len(v.Values) * (row.Head + usualText)
+	}
+	weight := len(v.Values) * row.Head
+	for _, span := range v.Values {
+		weight += vector.SpanLength(span)
+	}
+	return weight
+}

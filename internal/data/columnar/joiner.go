@@ -59,3 +59,15 @@ func (j *Joiner) AppendCells(dst []byte, number int) []byte {
 	}
 	return dst
 }
+
+// AppendRows appends rows, which are all that j was started for, each with its cells added.
+func (j *Joiner) AppendRows(dst, rows []byte) []byte {
+	for number, next := 0, 0; next < len(rows); number++ {
+		_, end := row.Next(rows, next)
+		start := len(dst)
+		dst = j.AppendCells(append(dst, rows[next:end]...), number)
+		row.End(dst, start)
+		next = end
+	}
+	return slices.Grow(dst, row.Pad)
+}

@@ -13,8 +13,8 @@ type Column struct {
 	Type            table.Type
 	NotNull         bool
 	// Spelled is set where the type may yet change, so that spellings must be kept.
-	// The type is then bool, int64, float64, string, date or a timestamp in UTC or
-	// without a zone. Such a string column takes any cell.
+	// The type is then bool, int64, float64, a decimal that fits a word, string, date or a
+	// timestamp in UTC or without a zone. Such a string column takes any cell.
 	Spelled bool
 	// OnlyText is set while all cells of such a string column are text, which saves looking at them.
 	OnlyText bool

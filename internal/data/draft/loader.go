@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/unnest/unnest/internal/data/columnar"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/table"
@@ -15,6 +16,48 @@ import (
 type Loader struct {
 	Vectors vector.Set
 	noted   spellings
+	// given has the packed columns of the next batch that the draft takes as they are.
+	given []columnar.Slotted
+	// joiner makes cells of the others, and joined is a buffer for the rows with those.
+	joiner columnar.Joiner
+	joined []byte
+}
+
+// Unpack takes so many rows, which are followed by packed columns of that size. It keeps
+// those that have the type of their column in the draft for the next Load, and returns the
+// rows with the cells of all others.
+func (l *Loader) Unpack(data []byte, rows, packed int, columns *Columns) []byte {
+	var others []columnar.Slotted
+	rowsSize := len(data) - packed
+	l.given = slices.DeleteFunc(columnar.Unpack(l.given[:0], data, rowsSize), func(c columnar.Slotted) bool {
+		index, ok := columns.Of(c.Slot)
+		// A decimal is packed as a word, whatever its precision.
+		fits := ok && columns.List[index].Type == c.Type && vector.UsesSpans(c.Type) == (c.Type.Kind == table.String)
+		if !fits {
+			others = append(others, c)
+		}
+		return !fits
+	})
+	if len(others) == 0 {
+		return data[:rowsSize]
+	}
+	l.joiner.Start(rows, others)
+	l.joined = l.joiner.AppendRows(l.joined[:0], data[:rowsSize])
+	return l.joined
+}
+
+// loadGiven adds the columns that Unpack has kept, and appends their spellings.
+func (l *Loader) loadGiven(dst []byte, columns *Columns) []byte {
+	for _, given := range l.given {
+		index, _ := columns.Of(given.Slot)
+		l.Vectors.Give(int(index), given.Vector)
+		if columns.List[index].Spelled {
+			l.noted.noteUsual(given.Type.Kind)
+			dst = l.noted.appendTo(dst, int(index))
+		}
+	}
+	l.given = l.given[:0]
+	return dst
 }
 
 // Load loads b, whose slots are those of columns, and appends its spellings to dst.
@@ -45,7 +88,7 @@ func (l *Loader) Load(dst []byte, b *table.Batch, columns *Columns) ([]byte, err
 		}
 		dst = l.noted.appendTo(dst, i)
 	}
-	return dst, nil
+	return l.loadGiven(dst, columns), nil
 }
 
 // appendTo appends the entry of a column. Codes that are all the same stand once,

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/unnest/unnest/internal/data/literal"
+	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/table"
@@ -19,7 +21,8 @@ import (
 //	Type       The code says
 //	string     the cell's tag, and whether it is in the slot for {} and []
 //	int64      nothing, as only -0 is spelled in another way than its value prints
-//	float64    the length of the text, which tells how many decimals it has
+//	float64    the length of the text, which tells how many decimals it has; or 0, for the shortest
+//	decimal    nothing, as most have just the decimals of their type
 //	timestamp  the separator, the zone and the number of decimals
 //
 // Booleans and dates have only one spelling.
@@ -57,6 +60,8 @@ func (s *spellings) note(c Column, data []byte, spans []uint64) (isParsed bool) 
 		s.noteTags(c, data, spans)
 	case table.Int64:
 		s.noteIntegers(data, spans)
+	case table.Decimal:
+		s.noteDecimals(c.Type.Scale, data, spans)
 	case table.Float64:
 		s.noteFloats(data, spans)
 		return true
@@ -68,6 +73,30 @@ func (s *spellings) note(c Column, data []byte, spans []uint64) (isParsed bool) 
 		s.codes = s.codes[:0]
 	}
 	return false
+}
+
+// noteUsual notes that all values are spelled as a typed source prints them.
+func (s *spellings) noteUsual(kind table.Kind) {
+	var code byte
+	switch kind {
+	case table.String:
+		code = byte(table.TagText)
+	case table.TimestampTZ:
+		code = byte(slices.Index(zones[:], "Z") * len(separators) << timeFormShift)
+	}
+	s.codes, s.extra = append(s.codes[:0], code), s.extra[:0]
+}
+
+// noteDecimals notes those that are not printed with just the decimals of their type.
+func (s *spellings) noteDecimals(scale int, data []byte, spans []uint64) {
+	clear(s.codes)
+	var buffer [32]byte
+	for i, span := range spans {
+		text := literal.SpanText(data, span)
+		if !bytes.Equal(text, literal.AppendScaled(buffer[:0], literal.Scaled64(text, scale), scale)) {
+			s.noteVerbatim(i, text)
+		}
+	}
 }
 
 func (s *spellings) noteVerbatim(i int, text []byte) {
@@ -202,6 +231,9 @@ func (s *spellings) cell(buffer []byte, c Column, v *vector.Vector, i int) (_ ta
 }
 
 func (s *spellings) appendFloat(dst []byte, f float64, code byte) []byte {
+	if code == 0 {
+		return mark.AppendFloat(dst, f, 64)
+	}
 	if code < longFloat {
 		whole := len(strconv.AppendInt(dst, int64(math.Abs(f)), 10))
 		if math.Signbit(f) {

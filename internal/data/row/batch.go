@@ -1,6 +1,9 @@
 package row
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Batch is some consecutive rows of one table. The public table.Batch is defined
 // as this type, so (*row.Batch)(b) reaches its bytes at no cost, and code outside
@@ -29,6 +32,8 @@ type Batch struct {
 
 	data  []byte
 	slots []int32
+	// weight is set where data lacks the cells of some columns, or may.
+	weight int
 	// drafted is set where the rows were drafted, and lastDrafted where any of the table were.
 	drafted, lastDrafted *Drafted
 }
@@ -57,6 +62,12 @@ func NewBatch(seq, rows int, data []byte, slots []int32) Batch {
 
 // Data returns the rows. At least [Pad] bytes of capacity follow them.
 func (b *Batch) Data() []byte { return b.data }
+
+// Weight returns about the size that the rows have with all their cells.
+func (b *Batch) Weight() int { return cmp.Or(b.weight, len(b.data)) }
+
+// SetWeight states that size, unless it is 0.
+func (b *Batch) SetWeight(weight int) { b.weight = weight }
 
 // Slots returns the column of each slot, or -1 for one that fills no column.
 func (b *Batch) Slots() []int32 { return b.slots }

@@ -21,7 +21,7 @@ func WordCell(buffer []byte, t table.Type, word uint64) table.Cell {
 	case table.Float64:
 		return floatCell(buffer, math.Float64frombits(word))
 	case table.Decimal:
-		return decimalCell(buffer, big.NewInt(v), t.Scale)
+		return table.Cell{Tag: table.TagNumber, Text: literal.AppendScaled(buffer, v, t.Scale)}
 	case table.Date:
 		const secondsPerDay = 24 * 60 * 60
 		return timeCell(buffer, time.Unix(v*secondsPerDay, 0), literal.Date)

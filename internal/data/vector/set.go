@@ -23,6 +23,8 @@ type Set struct {
 	// decoded holds the values that are neither a word nor the batch's own text,
 	// which are bytes and wide decimals.
 	decoded []byte
+	// given has the vectors that did not come from cells. It is empty, or as long as buffers.
+	given []Vector
 	// growths counts the times that any buffer has grown.
 	growths int
 }
@@ -87,9 +89,20 @@ func (s *Set) Parse(b *table.Batch, column int) {
 	}
 }
 
+// Give makes v the vector of a column that has no cells, after Scatter.
+func (s *Set) Give(column int, v Vector) {
+	if len(s.given) == 0 {
+		s.given = append(s.given, make([]Vector, len(s.buffers))...)
+	}
+	s.given[column] = v
+}
+
 // Vector returns a column of b, which must be the batch last loaded. It is
 // valid until the next Load.
 func (s *Set) Vector(b *table.Batch, column int) Vector {
+	if len(s.given) > 0 && len(s.given[column].Values) > 0 {
+		return s.given[column]
+	}
 	buf := &s.buffers[column]
 	v := Vector{Rows: buf.rows[:buf.count], Values: buf.values[:buf.count], Data: (*row.Batch)(b).Data()}
 	kind := s.columns[column].Type.Kind
@@ -123,6 +136,8 @@ func (s *Set) reset() {
 		buf.count = 0
 	}
 	s.decoded = s.decoded[:0]
+	clear(s.given)
+	s.given = s.given[:0]
 }
 
 // parse replaces the spans of a column's text with the values of that text.

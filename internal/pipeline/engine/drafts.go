@@ -8,6 +8,8 @@ import (
 	"github.com/unnest/unnest/internal/data/draft"
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/row"
+	"github.com/unnest/unnest/internal/data/vector"
+	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/layout"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
@@ -138,7 +140,11 @@ func (all *drafts) arrived(due []job, t *profile.Table, segments []segment) []jo
 	size := 0
 	for end := td.taken; end < len(segments); end++ {
 		size += int(segments[end].Size)
-		if size >= least {
+		standsAlone := segments[end].Weight > 0
+		if standsAlone && end > td.taken {
+			due = append(due, all.newJob(td, segments[td.taken:end]))
+		}
+		if size >= least || standsAlone {
 			due = append(due, all.newJob(td, segments[td.taken:end+1]))
 			size = 0
 		}
@@ -242,7 +248,7 @@ func appendColumnsFor(columns []draft.Column, s profile.Sighting) []draft.Column
 		c.Slot = int32(s.Slot)
 	default:
 		c.Slot = int32(s.Slot)
-		c.Type.Kind = spelledKind(s.Classes)
+		c.Type = spelledType(s.Values)
 		c.OnlyText = s.Classes.AllAmong(literal.Texts)
 	}
 	if len(c.Slots()) == 0 {
@@ -251,14 +257,20 @@ func appendColumnsFor(columns []draft.Column, s profile.Sighting) []draft.Column
 	return append(columns, c)
 }
 
-// spelledKind returns the type that holds some classes and can give their spellings back.
-func spelledKind(classes literal.Class) table.Kind {
+// spelledType returns the type that holds some values and can give their spellings back.
+func spelledType(values profile.Values) table.Type {
 	for _, kind := range [...]table.Kind{table.Int64, table.Float64, table.Bool, table.Date, table.Timestamp, table.TimestampTZ} {
-		if classes.AllAmong(plan.Holds(kind)) {
-			return kind
+		if values.Classes.AllAmong(plan.Holds(kind)) {
+			return table.Type{Kind: kind}
 		}
 	}
-	return table.String
+	if values.Classes == literal.Exact {
+		decimal := drift.Narrowest(values)
+		if !vector.UsesSpans(decimal) {
+			return decimal
+		}
+	}
+	return table.Type{Kind: table.String}
 }
 
 // newJob makes some segments the next batch of a draft.
@@ -322,13 +334,17 @@ func (e *draftEncoder) encode(b batch, columns *draft.Columns) (_ rowstore.Ref, 
 		rows = k.store.View(b.segments[0].Ref)
 	}
 	if rows == nil {
-		b.buffers.loaded, err = k.load(b.buffers.loaded, b.segments)
+		b.buffers.loaded, err = k.read(b.buffers.loaded, b.segments)
 		if err != nil {
 			return rowstore.Ref{}, err
 		}
 		rows = b.buffers.loaded
 	}
 	defer k.release(b.segments)
+	first := b.segments[0]
+	if first.Packed > 0 {
+		rows = e.loader.Unpack(rows, first.rows, first.Packed, columns)
+	}
 	e.noted = e.noted[:0]
 	if e.source.HasLinks() {
 		e.noted = appendPackedLinks(e.noted, rows)
@@ -338,6 +354,7 @@ func (e *draftEncoder) encode(b batch, columns *draft.Columns) (_ rowstore.Ref, 
 	}
 
 	packed := table.Batch(row.NewBatch(b.seq, int(countRows(b.segments)), rows, columns.OfSlot))
+	(*row.Batch)(&packed).SetWeight(first.Weight)
 	e.noted, err = e.loader.Load(e.noted, &packed, columns)
 	if err != nil {
 		return rowstore.Ref{}, err

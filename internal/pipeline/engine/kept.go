@@ -5,9 +5,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/unnest/unnest/internal/data/columnar"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/rowstore"
+	"github.com/unnest/unnest/internal/pipeline/shred"
 	"github.com/unnest/unnest/internal/plumbing/hugepage"
 )
 
@@ -57,27 +59,38 @@ type segment struct {
 	rows  int
 	// rowsBefore counts the table's rows in earlier segments.
 	rowsBefore int64
+	// BlockPart is set only where there are drafts. Such a segment is a batch by itself.
+	shred.BlockPart
 }
 
 func (k *kept) KeepRows(t *profile.Table, order uint64, rows []byte, count int) error {
-	return k.keep(t, order, rows, count, false)
+	return k.keep(t, rows, segment{order: order, rows: count}, false)
 }
 
-// keep is KeepRows for a caller that knows whether the rows mostly repeat each other.
-func (k *kept) keep(t *profile.Table, order uint64, rows []byte, count int, repeat bool) error {
+// keep stores the data of s, for a caller that knows whether its rows mostly repeat each other.
+func (k *kept) keep(t *profile.Table, data []byte, s segment, repeat bool) (err error) {
 	put := k.store.Put
 	switch {
 	case k.isFollowed(t):
 		put = k.store.PutBriefly
-	case repeat && len(rows) <= largeRecord:
+	case repeat && len(data) <= largeRecord:
 		put = k.store.PutPacked
 	}
-	ref, err := put(rows)
+	s.Ref, err = put(data)
 	if err != nil {
 		return err
 	}
-	k.arrive(order, arrival{table: t, segment: segment{Ref: ref, order: order, rows: count}})
+	k.arrive(s.order, arrival{table: t, segment: s})
 	return nil
+}
+
+// makesDrafts may be called on nil.
+func (k *kept) makesDrafts() bool {
+	if k == nil {
+		return false
+	}
+	_, ok := k.follower.(*drafts)
+	return ok
 }
 
 func (k *kept) isFollowed(t *profile.Table) bool {
@@ -187,9 +200,29 @@ func (k *kept) KeepRejects(order uint64, lines []byte) error {
 	return nil
 }
 
-// load returns the bytes of some segments, in the room of buffer. They have the
+// load returns the rows of some segments, in the room of buffer. They have the
 // padding after them that readers of rows rely on.
 func (k *kept) load(buffer []byte, segments []segment) ([]byte, error) {
+	if !slices.ContainsFunc(segments, func(s segment) bool { return s.Packed > 0 }) {
+		return k.read(buffer, segments)
+	}
+	// These were meant for a draft, which has stopped before them.
+	var joiner columnar.Joiner
+	rows := buffer[:0]
+	for i, s := range segments {
+		data, err := k.read(nil, segments[i:i+1])
+		if err != nil {
+			return nil, err
+		}
+		rowsSize := len(data) - s.Packed
+		joiner.Start(s.rows, columnar.Unpack(nil, data, rowsSize))
+		rows = joiner.AppendRows(rows, data[:rowsSize])
+	}
+	return rows, nil
+}
+
+// read is [kept.load] for the bytes as they are stored.
+func (k *kept) read(buffer []byte, segments []segment) ([]byte, error) {
 	size := 0
 	for _, s := range segments {
 		size += int(s.Size)

@@ -111,11 +111,35 @@ func (w *worker) Rows(t *profile.Table, rows []byte, count int) error {
 	if err := w.keep(t, rows, count); err != nil {
 		return err
 	}
-	if w.borrowed == nil {
-		w.mostRows = max(w.mostRows, len(rows))
+	return w.helpAfter(len(rows))
+}
+
+// TakesPacked implements [shred.BlockOutput]. Only a draft has a use for columns.
+func (w *worker) TakesPacked(t *profile.Table) bool {
+	return w.reader.ordered.makesDrafts() && w.reader.ordered.isFollowed(t)
+}
+
+// BlockRows implements [shred.BlockOutput].
+func (w *worker) BlockRows(t *profile.Table, data []byte, count int, part shred.BlockPart) error {
+	if !w.reader.ordered.makesDrafts() {
+		return w.Rows(t, data, count)
 	}
-	// Most tasks give their rows at their end. One that gives many must not let them pile up.
-	w.given += len(rows)
+	if w.ctx.Err() != nil {
+		return context.Cause(w.ctx)
+	}
+	if err := w.reader.ordered.keep(t, data, segment{order: w.order, rows: count, BlockPart: part}, false); err != nil {
+		return err
+	}
+	return w.helpAfter(len(data))
+}
+
+// helpAfter is called once the task has given rows of that size. Most tasks give their
+// rows at their end. One that gives many must not let them pile up.
+func (w *worker) helpAfter(size int) error {
+	if w.borrowed == nil {
+		w.mostRows = max(w.mostRows, size)
+	}
+	w.given += size
 	if w.given <= defaultBatchBytes || w.reader.ordered == nil {
 		return nil
 	}
@@ -128,7 +152,7 @@ func (w *worker) keep(t *profile.Table, rows []byte, count int) error {
 	const usualGrowth = 6
 	text := max(len(w.chunk.Data), len(w.records.Text), defaultChunkSize)
 	if w.reader.ordered != nil && w.given > usualGrowth*text {
-		return w.reader.ordered.keep(t, w.order, rows, count, true)
+		return w.reader.ordered.keep(t, rows, segment{order: w.order, rows: count}, true)
 	}
 	return w.reader.keeper.KeepRows(t, w.order, rows, count)
 }

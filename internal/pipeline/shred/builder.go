@@ -21,6 +21,23 @@ type Output interface {
 	Rejects(lines []byte, count int) error
 }
 
+// BlockOutput is an [Output] that has a use for columns as they are.
+type BlockOutput interface {
+	// TakesPacked reports whether the next rows of t may have packed columns.
+	TakesPacked(t *profile.Table) bool
+	// BlockRows takes the place of Rows for those of a large block of columns.
+	BlockRows(t *profile.Table, data []byte, rows int, b BlockPart) error
+}
+
+// BlockPart tells of some rows that come from a large block of columns.
+type BlockPart struct {
+	// Weight is about their size with all cells. Unlike their real size, it does not
+	// depend on which columns the builder has happened to know.
+	Weight int
+	// Packed counts the bytes after them that hold columns; see [columnar.Pack].
+	Packed int
+}
+
 // Links is the size of the two numbers that a child's row starts with: those of
 // its parent and its root among their tables' rows of the same task.
 const Links = 8

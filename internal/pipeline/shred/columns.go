@@ -29,6 +29,7 @@ type columnReader struct {
 	index  columnar.Index
 	// rendered is a buffer for a value as JSON.
 	rendered []byte
+	large    largeBlock
 }
 
 type parsedColumn struct {
@@ -73,6 +74,9 @@ func (r *columnReader) read(block columnar.Block) (taken int, all bool, err erro
 		return 0, false, err
 	}
 	taken, err = r.commitRows(rows)
+	if err == nil && r.large.output != nil {
+		err = r.builder.flush() // Packed columns need the block.
+	}
 	return taken, taken == rows, err
 }
 
@@ -82,11 +86,13 @@ func (r *columnReader) release() {
 	clear(r.parsed)
 	r.nodes, r.known, r.parsed, r.rendered = r.nodes[:0], r.known[:0], r.parsed[:0], nil
 	r.room.Empty()
+	r.large = largeBlock{}
 }
 
 // load sorts the columns into known and parsed ones. It reports false if their values
 // are too large for spans.
 func (r *columnReader) load(rows int, sources []columnar.Column) (fits bool, err error) {
+	weight := 0
 	for i, from := range sources {
 		v, err := from.Load(&r.room)
 		if err != nil {
@@ -95,6 +101,7 @@ func (r *columnReader) load(rows int, sources []columnar.Column) (fits bool, err
 		if len(v.Data) > math.MaxUint32 {
 			return false, nil
 		}
+		weight += v.Weight()
 		n := r.nodes[i]
 		switch {
 		case len(v.Rows) == 0:
@@ -104,20 +111,28 @@ func (r *columnReader) load(rows int, sources []columnar.Column) (fits bool, err
 			r.parsed = append(r.parsed, parsedColumn{Values: v, node: n, depth: len(from.Path)})
 		}
 	}
-	r.joiner.Start(rows, r.known)
+	r.large = r.largeBlock(rows, weight)
+	if !r.large.packs {
+		r.joiner.Start(rows, r.known)
+	}
 	r.index.Build(rows, len(r.parsed), func(i int) []uint32 { return r.parsed[i].Rows })
 	return true, nil
 }
 
 // commitRows makes records of the columns' values, up to the first that is refused.
 func (r *columnReader) commitRows(count int) (committed int, err error) {
+	if r.hasBareRows() {
+		return count, r.commitBareRows(count)
+	}
 	b, out := r.builder, &r.parser.out
 	for i := range count {
 		cellsBefore, countsBefore := out.cells.end, out.counts
 		out.counts.Records++
 		refused := b.records.rootRow(r.parser.nodes.root, i) == scan.Refused
 		size := out.cells.end - cellsBefore + len(out.rows.held)
-		if refused || int64(size) > b.task.MaxRecord {
+		// A second path to a declared column starts checks, which need all cells of a row.
+		lacksCells := r.large.packs && r.parser.nodes.root.table.checks.wanted
+		if refused || lacksCells || int64(size) > b.task.MaxRecord {
 			out.abort(cellsBefore, countsBefore)
 			return i, nil
 		}
@@ -163,8 +178,10 @@ func (r *columnReader) findNode(n *node, path []string) *node {
 // row writes the cells of the record with that index in the columns' values. It
 // returns the index, or [scan.Refused].
 func (r *columnReader) row(index int) int {
-	cells := &r.parser.out.cells
-	cells.extendTo(r.joiner.AppendCells(cells.since(0), index))
+	if !r.large.packs {
+		cells := &r.parser.out.cells
+		cells.extendTo(r.joiner.AppendCells(cells.since(0), index))
+	}
 	for _, entry := range r.index.Row(index) {
 		if !r.parse(&r.parsed[entry.Column], int(entry.Index), index) {
 			return scan.Refused

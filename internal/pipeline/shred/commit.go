@@ -69,11 +69,10 @@ func (b *Builder) reject(cause *table.RecordError, line int64, original []byte) 
 func (b *Builder) flush() error {
 	output := b.task.Output
 	if b.directRows > 0 {
-		cells := &b.parser.out.cells
-		if err := output.Rows(b.parser.nodes.root.table.shared, cells.since(0), b.directRows); err != nil {
+		if err := b.flushDirect(); err != nil {
 			return err
 		}
-		cells.end = 0
+		b.parser.out.cells.end = 0
 		b.directRows = 0
 	}
 	if err := b.flushWritten(); err != nil {
@@ -104,4 +103,13 @@ func (b *Builder) flushWritten() error {
 	}
 	b.buffered = 0
 	return nil
+}
+
+// flushDirect hands over the rows that are in the cell writer.
+func (b *Builder) flushDirect() error {
+	t := b.parser.nodes.root.table.shared
+	if b.columns.large.output != nil {
+		return b.columns.handOver(t, b.directRows)
+	}
+	return b.task.Output.Rows(t, b.parser.out.cells.since(0), b.directRows)
 }

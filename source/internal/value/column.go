@@ -5,9 +5,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/unnest/unnest/internal/data/columnar"
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/swar"
-	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/table"
 )
 
@@ -96,15 +96,10 @@ func allBetween(words []uint64, low, high int64) bool {
 
 // ValidTexts reports whether each of some spans of data is valid UTF-8.
 func ValidTexts(data []byte, spans []uint64) bool {
-	start, end, size := len(data), 0, 0
-	for _, span := range spans {
-		start = min(start, vector.SpanStart(span))
-		end = max(end, vector.SpanStart(span)+vector.SpanLength(span))
-		size += vector.SpanLength(span)
-	}
+	start, end, size := columnar.Extent(spans)
 	// Texts that lie close together are looked at in one go.
 	const closeEnough = 32
-	if start < end && end-start <= size+closeEnough*len(spans) && isASCII(data[start:end]) {
+	if end-start <= size+closeEnough*len(spans) && isASCII(data[start:end]) {
 		return true
 	}
 	for _, span := range spans {
