@@ -52,6 +52,7 @@ var shapes = map[string]shape.Shape{
 	"orders": shape.Orders, "tagged": shape.Tagged, "envelope": shape.Envelope, "hundred": shape.Hundred,
 	"series": shape.Series, "columns": shape.Columns, "tree": shape.Tree,
 	"shuffled": shape.Shuffled, "scattered": shape.Scattered, "rare": shape.Rare, "floats": shape.Floats, "escaped": shape.Escaped,
+	"wide": shape.Wide, "lists": shape.ManyLists, "items": shape.ManyItems, "huge": shape.Giant(hugeSize),
 	"row": shape.Row, "mongo": shape.Mongo, "dynamodb": shape.DynamoDB,
 }
 

@@ -93,7 +93,7 @@ func (s *session) runOnce(ctx context.Context, w workload, o *outcome, limit tim
 		return
 	}
 	c := o.contender.command(t)
-	c.Env, c.Limit, c.Stdout = s.env, limit, cmp.Or(c.Stdout, s.path("stdout"))
+	c.Env, c.Limit, c.Stdout = append(c.Env, s.env...), limit, cmp.Or(c.Stdout, s.path("stdout"))
 	if o.contender.timesItself {
 		c.Limit = max(limit, time.Minute) // it has work to do before its clock starts
 	}

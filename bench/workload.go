@@ -90,7 +90,7 @@ func (j job) need() need {
 // workloads declares them all, in the order of the table.
 func workloads(data string) ([]workload, error) {
 	repeated, err := realData(data)
-	return slices.Concat(headline(), scaling(), inMemory(), width(), untuned(), drift(), lake(), rewriting(), choosing(), archives(), lists(), repeated), err
+	return slices.Concat(headline(), scaling(), inMemory(), width(), untuned(), drift(), lake(), rewriting(), choosing(), archives(), lists(), memoryLimits(), repeated), err
 }
 
 func toParquet(name, form string, size shape.Size) job {
