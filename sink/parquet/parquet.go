@@ -59,7 +59,10 @@ func (f Format) NewWriter(ctx context.Context, w io.Writer, t *table.Table) (tab
 	if err != nil {
 		return nil, err
 	}
-	return newWriter(ctx, w, t, codec, defaultSizes.within(budget.OfWriter(ctx))), nil
+	// With less, the row groups would be so many that their entries in the footer took more.
+	const leastMemory, leastPerColumn = 8 << 20, 8 << 10
+	memory := max(budget.OfWriter(ctx), leastMemory, leastPerColumn*int64(len(t.Columns)))
+	return newWriter(ctx, w, t, codec, defaultSizes.within(memory)), nil
 }
 
 // sizes trades the memory of a writer against the size of its file. All but

@@ -183,7 +183,10 @@ func (c *Cutter) cut(grow Grower) error {
 			}
 		}
 		size = max(nextSize(size), c.largeSize)
-		size = int(min(int64(size), limit+row.Pad))
+		if int64(size+size/8) > limit {
+			size = int(limit + row.Pad) // A last small step would hold two buffers of nearly that size.
+		}
+		c.text = text{} // It would keep the outgrown buffer in memory.
 		chunk.Data = reserve(chunk.Data, size, grow)
 	}
 }

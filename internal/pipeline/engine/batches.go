@@ -55,16 +55,20 @@ func (d *Dataset) eachBatch(ctx context.Context, rows tableRows, size int, newHa
 }
 
 // eachBatchOn is [Dataset.eachBatch] with a queue of the caller's, and at most so many goroutines.
-func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, rows tableRows, size int, newHandler func() batchHandler, abort func(error)) error {
+func (d *Dataset) eachBatchOn(ctx context.Context, q *batchQueue, threads int, rows tableRows, size int, newHandler func() batchHandler, abort func(error)) (err error) {
+	rows.segments, err = d.kept.allSegments(rows)
+	if err != nil {
+		return err
+	}
 	q.start(&d.kept, rows, size, abort)
 	usual, largest := largestSegments(rows.segments)
 	each := goroutineMemory(max(size, usual), d.widest())
-	affordable := max(fewestGoroutines, int(d.options.Memory/goroutinesShare/each))
+	affordable := max(fewestGoroutines, int(d.options.share(goroutinesShare)/each))
 	goroutines := min(threads, affordable, len(q.batches)-rows.firstSeq)
 	// Large records go to a few of the goroutines, so that the buffers of the others stay small.
 	var helpersForLarge int64
 	if largest > largeRecord {
-		helpersForLarge = d.kept.roomForLargeRecords(d.options.Memory) / largeRecordMemory(largest)
+		helpersForLarge = d.kept.roomForLargeRecords(&d.options) / largeRecordMemory(largest)
 	}
 
 	own := newHandler()

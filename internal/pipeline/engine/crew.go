@@ -17,7 +17,7 @@ type crew struct {
 func (c *crew) start(o *Options, first *worker) {
 	c.threads = o.Threads
 	c.workers = 1
-	c.room = o.Memory / goroutinesShare
+	c.room = o.share(goroutinesShare)
 	first.charged = 0
 }
 

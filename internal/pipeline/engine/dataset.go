@@ -70,7 +70,7 @@ func (d *Dataset) Read(ctx context.Context, inputs []source.Input, o Options) er
 
 // forWriters returns a context that tells the writers of tables their memory.
 func (d *Dataset) forWriters(ctx context.Context) context.Context {
-	return budget.ForWriter(ctx, d.options.Memory/writersShare)
+	return budget.ForWriter(ctx, d.options.share(writersShare))
 }
 
 func (d *Dataset) chooseFollower(ctx context.Context) {
@@ -115,11 +115,13 @@ func (d *Dataset) reset() {
 	d.kept.turn = 0
 	d.kept.hasFailed = false
 	d.kept.early = nil
+	d.kept.shelved = nil
+	clear(d.kept.pinned)
 	d.kept.due = nil
 	d.groups = nil
 	d.rowsAreGone = false
 	d.kept.rejects = d.kept.rejects[:0]
-	d.kept.store.Reset(o.Memory/rowsShare, o.TempDir)
+	d.kept.store.Reset(o.share(rowsShare), o.TempDir)
 }
 
 // Check is [CheckInput] for a dataset that holds a whole input.
@@ -181,7 +183,7 @@ func Report(p *profile.Profile, l *layout.Layout, tally *report.Tally, rejectsNa
 }
 
 // Rows counts the rows that the dataset keeps for a table of its profile.
-func (d *Dataset) Rows(t *profile.Table) int64 { return countRows(d.kept.rows[t]) }
+func (d *Dataset) Rows(t *profile.Table) int64 { return rowsThrough(d.kept.rows[t]) }
 
 // Small reports whether the last input was at most one task and left little
 // memory in use. Only such a dataset is worth keeping for another run.

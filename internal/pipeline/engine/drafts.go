@@ -101,6 +101,12 @@ func (all *drafts) follows(t *profile.Table) bool {
 	return td != nil && td.draft != nil && !td.stopped
 }
 
+func (all *drafts) passesOver(t *profile.Table) bool {
+	td := all.of(t)
+	td.stopped = td.stopped || td.draft == nil
+	return td.draft == nil
+}
+
 func (all *drafts) sighted(s profile.Sighting) {
 	td := all.of(s.Node.Table)
 	if td.stopped || s.Classes == 0 && !hasEmpties(s.State) {
@@ -170,7 +176,7 @@ func (all *drafts) start(td *tableDraft) bool {
 	o := &all.dataset.options
 	td.draft = all.maker.NewDraft(all.ctx, draft.Options{
 		Table:    td.source.Name,
-		Memory:   o.Memory / writersShare / int64(all.most),
+		Memory:   o.share(writersShare) / int64(all.most),
 		TempDir:  o.TempDir,
 		Forecast: func() []int32 { return all.forecast(td) },
 	})

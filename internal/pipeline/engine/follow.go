@@ -16,6 +16,8 @@ import (
 type follower interface {
 	// follows reports whether the next rows of t are likely to be taken soon.
 	follows(t *profile.Table) bool
+	// passesOver gives up the rows of t for good, unless it has taken any, and reports whether it has done so.
+	passesOver(t *profile.Table) bool
 	sighted(s profile.Sighting)
 	// arrived is told of the last of a table's segments, and may append a job.
 	arrived(due []job, t *profile.Table, segments []segment) []job

@@ -26,6 +26,10 @@ type kept struct {
 	mu      sync.Mutex
 	rows    map[*profile.Table][]segment
 	rejects []segment
+	// shelved has the lists of the segments that come before those in rows, and pinned
+	// the tables whose segments must all stay there.
+	shelved map[*profile.Table][]rowstore.Ref
+	pinned  map[*profile.Table]bool
 	// turn is the order of the first task that has not ended.
 	turn uint64
 	// turned is signalled when that changes, and when hasFailed is set.
@@ -137,7 +141,7 @@ func (k *kept) admit(a arrival) {
 	}
 	segments := k.rows[a.table]
 	a.segment.rowsBefore = rowsThrough(segments)
-	segments = append(segments, a.segment)
+	segments = k.shelve(a.table, append(segments, a.segment))
 	k.rows[a.table] = segments
 	if k.follower != nil {
 		k.due = k.follower.arrived(k.due, a.table, segments)

@@ -18,12 +18,22 @@ const (
 	largeRecordsShare = 2
 )
 
+// share returns one of those shares in bytes. The program's code takes more than its part
+// of a memory that is smaller than the usual one, and the shares make up for that.
+func (o *Options) share(divisor int64) int64 {
+	const code = usualMemory / 8
+	left := (o.Memory - code) / 7 * 8
+	return max(min(left, o.Memory), o.Memory/2) / divisor
+}
+
+const usualMemory = 256 << 20
+
 // fewestGoroutines may work whatever the memory is, so that reading and computing overlap.
 const fewestGoroutines = 2
 
 // DefaultMemory returns the memory of a run that is given none. In a small container it
 // leaves room for a large record, and for the system's buffers.
-func DefaultMemory() int64 { return min(256<<20, budget.Container()/2) }
+func DefaultMemory() int64 { return min(usualMemory, budget.Container()/2) }
 
 // DefaultMaxRecordSize returns the limit on a record for a run that is given none. A small
 // container would end the process at a larger one, without a word.
@@ -45,12 +55,12 @@ func goroutineMemory(bytes, paths int) int64 {
 func largeRecordMemory(size int) int64 { return 2 * int64(size) }
 
 // roomForLargeRecords returns the memory that large records may take beside the largest.
-func (k *kept) roomForLargeRecords(memory int64) int64 {
-	room := memory/largeRecordsShare - k.store.InMemory()
+func (k *kept) roomForLargeRecords(o *Options) int64 {
+	room := o.share(largeRecordsShare) - k.store.InMemory()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if all, ok := k.follower.(*drafts); ok && len(all.started) > 0 {
-		room -= memory / writersShare
+		room -= o.share(writersShare)
 	}
 	return room
 }

@@ -116,7 +116,7 @@ func (w *worker) borrow(text []byte, capacity int) []byte {
 	r := w.reader
 	var room int64
 	if r.ordered != nil {
-		room = r.ordered.roomForLargeRecords(r.options.Memory)
+		room = r.ordered.roomForLargeRecords(&r.options)
 	}
 	hadOne := w.borrowed != nil
 	w.borrowed = r.oversize.reserve(w.borrowed, capacity, room)

@@ -7,13 +7,16 @@ import (
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/internal/pipeline/profile"
+	"github.com/unnest/unnest/internal/pipeline/rowstore"
 )
 
 // tableRows is what a pass over a table goes through: first the batches of its draft, if
 // it has one, and then the segments that were kept as rows.
 type tableRows struct {
 	restoring *restoring
-	segments  []segment
+	// shelved has lists of the segments that come before these; see [kept.shelve].
+	shelved  []rowstore.Ref
+	segments []segment
 	// firstSeq counts the batches that a stream has written before them.
 	firstSeq int
 }
@@ -23,7 +26,7 @@ type tableRows struct {
 func (d *Dataset) rowsOf(t *profile.Table, wanted func(slot int32) bool) tableRows {
 	td := d.draftOf(t)
 	if td == nil {
-		return tableRows{segments: d.kept.rows[t]}
+		return d.kept.undrafted(t)
 	}
 	var columns []int
 	for i, c := range td.columns.List {

@@ -15,7 +15,7 @@ func (w *writing) reuseFor(index int) toWrite {
 	d, mapping := w.dataset, w.layout.Mappings[index]
 	td := d.draftOf(mapping.Source)
 	if td == nil {
-		return toWrite{rows: tableRows{segments: d.kept.rows[mapping.Source]}}
+		return toWrite{rows: d.kept.undrafted(mapping.Source)}
 	}
 	u := toWrite{draftedSlots: slices.Repeat([]int32{draft.NoColumn}, len(mapping.Slots)+len(td.columns.List))}
 	feeders := countFeeders(td, mapping, len(w.layout.Tables[index].Columns))

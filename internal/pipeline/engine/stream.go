@@ -50,8 +50,9 @@ func newStream(ctx context.Context, d *Dataset) *stream {
 	return s
 }
 
-func (s *stream) follows(*profile.Table) bool { return !s.stopped }
-func (*stream) sighted(profile.Sighting)      {}
+func (s *stream) follows(*profile.Table) bool  { return !s.stopped }
+func (*stream) passesOver(*profile.Table) bool { return false }
+func (*stream) sighted(profile.Sighting)       {}
 
 func (s *stream) arrived(due []job, t *profile.Table, segments []segment) []job {
 	// While a large record is read, memory has no room for encoding it too.

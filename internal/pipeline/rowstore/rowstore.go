@@ -15,6 +15,7 @@
 package rowstore
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"sync"
@@ -46,6 +47,21 @@ func (r Ref) Cut(size uint32) (first, rest Ref) {
 	first = Ref{offset: r.offset, shelf: r.shelf, Size: size}
 	rest = Ref{offset: r.offset + int64(size), shelf: r.shelf, Size: r.Size - size}
 	return first, rest
+}
+
+// AppendTo appends r as bytes, so that lists of places can be stored too.
+func (r Ref) AppendTo(dst []byte) []byte {
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(r.offset))
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(r.shelf))
+	return binary.LittleEndian.AppendUint32(dst, r.Size)
+}
+
+// CutRef returns the place that data starts with, and the bytes after it.
+func CutRef(data []byte) (r Ref, rest []byte) {
+	r.offset = int64(binary.LittleEndian.Uint64(data))
+	r.shelf = int32(binary.LittleEndian.Uint32(data[8:]))
+	r.Size = binary.LittleEndian.Uint32(data[12:])
+	return r, data[16:]
 }
 
 // Store is safe for concurrent use.
