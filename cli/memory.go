@@ -51,7 +51,7 @@ func watchCollector(fruitless int) {
 			watchCollector(fruitless + 1)
 		default:
 			limit := debug.SetMemoryLimit(-1) // A negative limit only reads the present one.
-			raised := max(limit, live) + live/4
+			raised := max(limit, live) + live/8
 			debug.SetMemoryLimit(max(limit, min(raised, budget.Container()-codeMemory)))
 			watchCollector(0)
 		}

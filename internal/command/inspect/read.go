@@ -83,13 +83,13 @@ func (r *reader) runTasks(ctx context.Context, file string, fill func(*task) err
 		defer r.all.leaveAll()
 	}
 	// A few more tasks than cores keep those busy while a slow task is waited for.
-	most := cmp.Or(r.Threads, runtime.GOMAXPROCS(0)) + 2
+	most := min(cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), mostThreads) + 2
 	var end error
 	for end == nil || len(r.running) > 0 {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if end == nil && len(r.running) < most {
+		if end == nil && len(r.running) < most && r.hasRoom() {
 			end = r.startTask(file, fill)
 		} else if err := r.mergeOldest(); err != nil {
 			return err
@@ -99,6 +99,21 @@ func (r *reader) runTasks(ctx context.Context, file string, fill func(*task) err
 		return nil
 	}
 	return end
+}
+
+// These bound the memory on a machine with many cores.
+const (
+	mostThreads = 16
+	mostText    = 24 << 20
+)
+
+// hasRoom reports whether the running tasks leave room for another.
+func (r *reader) hasRoom() bool {
+	text := 0
+	for _, t := range r.running {
+		text += cap(t.chunk.Data)
+	}
+	return text < mostText
 }
 
 // limited returns a fill that ends its input after mostBytes.

@@ -94,7 +94,7 @@ func (r *Reader) Read(ctx context.Context, inputs []source.Input, o Options, kee
 		return err
 	}
 	switch {
-	case int64(largest) > o.Memory/4:
+	case int64(largest) > o.Memory/2:
 		// A sink may take its memory from the system, as SQLite does.
 		debug.FreeOSMemory()
 	case largest > 0:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/scan"
+	"github.com/unnest/unnest/internal/plumbing/hugepage"
 	"github.com/unnest/unnest/table"
 )
 
@@ -48,9 +49,9 @@ func (w *cellWriter) reserve(pos int) {
 //go:noinline
 func (w *cellWriter) grow(pos int) {
 	// A large record needs little of this room if its rows are committed in parts.
-	// Unlike append, make does not touch memory that is fresh from the system.
+	// Unlike append, this does not touch memory that is fresh from the system.
 	needed := w.end + w.textEnd - pos + margin
-	buffer := make([]byte, w.end, max(needed+needed/64, cap(w.buffer)+cap(w.buffer)/4))
+	buffer := hugepage.Bytes(max(needed+needed/64, cap(w.buffer)+cap(w.buffer)/4))[:w.end]
 	copy(buffer, w.buffer[:w.end])
 	w.setBuffer(buffer)
 }
