@@ -90,7 +90,7 @@ func (r *columnReader) release() {
 }
 
 // load sorts the columns into known and parsed ones. It reports false if their values
-// are too large for spans.
+// are too large to be read this way.
 func (r *columnReader) load(rows int, sources []columnar.Column) (fits bool, err error) {
 	weight := 0
 	for i, from := range sources {
@@ -102,6 +102,10 @@ func (r *columnReader) load(rows int, sources []columnar.Column) (fits bool, err
 			return false, nil
 		}
 		weight += v.Weight()
+		// Only a record that is rendered can commit the rows of its items in parts.
+		if weight > 4*flushAt && (r.parser.plan.Explodes || r.parser.plan.ManyTables()) {
+			return false, nil
+		}
 		n := r.nodes[i]
 		switch {
 		case len(v.Rows) == 0:
