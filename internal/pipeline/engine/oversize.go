@@ -130,8 +130,9 @@ func (w *worker) borrow(text []byte, capacity int) []byte {
 	}
 	w.setAside = workspace{text, w.builder}
 	w.builder = shared.builder
-	w.chunk.Data = append(shared.text[:0], text...)
-	return w.chunk.Data
+	shared.text = append(shared.text[:0], text...)
+	w.chunk.Data = shared.text
+	return shared.text
 }
 
 // giveBack returns the shared workspace, if the worker has one.

@@ -15,7 +15,7 @@ var packBuffers = sync.Pool{New: func() any { return new([]byte) }}
 func (s *Store) PutPacked(data []byte) (Ref, error) {
 	buffer := packBuffers.Get().(*[]byte)
 	defer packBuffers.Put(buffer)
-	*buffer = s2.Encode((*buffer)[:cap(*buffer)], data)
+	*buffer = s2.Encode((*buffer)[:cap(*buffer)], data) //nolint:staticcheck // These bytes never outlast the run, so the format need not either.
 	if len(*buffer) > len(data)/2 {
 		return s.Put(data)
 	}
