@@ -33,7 +33,8 @@ func memoryLimits() []workload {
 		{name: "memory: 20 million exploded items", job: items, goal: withRecord(40_000_000), reshapes: true},
 		{name: "memory: a record of 150 MB, --live", job: job{input: hugeRecord, via: "stdin", flags: []string{"--live"}, to: "dir"}, goal: withRecord(hugeSize)},
 	}
-	for _, to := range []string{"parquet", "csv", "arrow", "sqlite", "postgres"} {
+	// CSV is left out because its rows cannot be counted: DuckDB refuses so long a line.
+	for _, to := range []string{"parquet", "arrow", "sqlite", "postgres"} {
 		all = append(all, workload{name: "memory: a record of 150 MB to " + to, job: job{input: hugeRecord, to: to}, goal: withRecord(hugeSize)})
 	}
 	return all
