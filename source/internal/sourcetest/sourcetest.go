@@ -3,9 +3,11 @@ package sourcetest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed" // for the script
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,10 +15,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/unnest/unnest/internal/data/columnar"
 	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/testkit/testenv"
 	"github.com/unnest/unnest/source"
+	"github.com/unnest/unnest/source/internal/value"
 )
 
 // Each renders the blocks of an input, and shows each to visit.
@@ -46,11 +50,37 @@ func Each(in source.Input, visit func(source.Block, *source.Records)) (err error
 	}
 }
 
-// Text returns the rendered lines of an input, with ^ for [mark.Byte].
+// Text returns the rendered lines of an input, with ^ for [mark.Byte]. It fails if
+// the columns of a block have other values than those.
 func Text(in source.Input) (string, error) {
 	var all strings.Builder
-	err := Each(in, func(_ source.Block, records *source.Records) { all.Write(records.Text) })
-	return strings.ReplaceAll(all.String(), string(rune(mark.Byte)), "^"), err
+	var columnsErr error
+	err := Each(in, func(block source.Block, records *source.Records) {
+		all.Write(records.Text)
+		if withColumns, ok := block.(columnar.Block); ok && columnsErr == nil {
+			columnsErr = checkColumns(withColumns, bytes.Split(records.Text, []byte("\n")))
+		}
+	})
+	return strings.ReplaceAll(all.String(), string(rune(mark.Byte)), "^"), cmp.Or(err, columnsErr)
+}
+
+// checkColumns looks for each value of a block's columns in the line of its row.
+func checkColumns(block columnar.Block, lines [][]byte) error {
+	var room columnar.Room
+	_, columns := block.Columns()
+	for _, c := range columns {
+		v, err := c.Load(&room)
+		if err != nil {
+			return err
+		}
+		for i, row := range v.Rows {
+			member := v.AppendJSON(value.Key(c.Path[len(c.Path)-1]), i)
+			if !bytes.Contains(lines[row], append(member, ',')) && !bytes.Contains(lines[row], append(member, '}')) {
+				return fmt.Errorf("a column has %q, but its row is %q", member, lines[row])
+			}
+		}
+	}
+	return nil
 }
 
 // Piped returns content as a stream called name.
