@@ -176,10 +176,13 @@ var usualPeers = []contender{duckDBSampled, pyArrow, polarsSampled}
 
 func untuned() []workload {
 	half, wins := shape.Size{Bytes: 200 * mib}, goal{ratio: 2, memory: budget}
+	// A peer holds a slot for each null of this file, which would take gigabytes.
+	rare := toParquet("rare", ownParquet, shape.Size{Records: 200_000})
+	rareAsLines := []contender{unnestWith("the same records as NDJSON", func(j *job) { j.input.form = "ndjson" })}
 	return []workload{
 		{name: "shape: keys in random order", job: toParquet("shuffled", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: "shape: 5,000 sparse columns", job: toParquet("scattered", "ndjson", shape.Size{Bytes: 40 * mib}), peers: []contender{pyArrow, duckDBSampled, polarsSampled}, goal: wins},
-		{name: "shape: Parquet of 9,000 sparse columns", job: toParquet("rare", ownParquet, shape.Size{Records: 200_000}), peers: []contender{polarsSampled}, goal: wins, limit: time.Minute},
+		{name: "shape: Parquet of 9,000 sparse columns", job: rare, peers: rareAsLines, goal: goal{ratio: 0.5, memory: budget}},
 		{name: "shape: Parquet of floats with 17 digits", job: toParquet("floats", "parquet", half), peers: usualPeers, goal: wins},
 		{name: "shape: floats of 17 digits", job: toParquet("floats", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: `shape: \u escapes`, job: toParquet("escaped", "ndjson", half), peers: usualPeers, goal: wins},
