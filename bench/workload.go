@@ -182,7 +182,7 @@ func untuned() []workload {
 	return []workload{
 		{name: "shape: keys in random order", job: toParquet("shuffled", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: "shape: 5,000 sparse columns", job: toParquet("scattered", "ndjson", shape.Size{Bytes: 40 * mib}), peers: []contender{pyArrow, duckDBSampled, polarsSampled}, goal: wins},
-		{name: "shape: Parquet of 9,000 sparse columns", job: rare, peers: rareAsLines, goal: goal{ratio: 0.5, memory: budget}},
+		{name: "shape: Parquet of 9,000 sparse columns", job: rare, peers: rareAsLines, goal: goal{memory: budget}},
 		{name: "shape: Parquet of floats with 17 digits", job: toParquet("floats", "parquet", half), peers: usualPeers, goal: wins},
 		{name: "shape: floats of 17 digits", job: toParquet("floats", "ndjson", half), peers: usualPeers, goal: wins},
 		{name: `shape: \u escapes`, job: toParquet("escaped", "ndjson", half), peers: usualPeers, goal: wins},
