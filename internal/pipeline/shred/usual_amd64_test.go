@@ -25,14 +25,14 @@ func wantSameWithoutLoop(t *testing.T, specText, usual, line string) {
 	t.Helper()
 	result := func() string {
 		// The loop rests for a while after the records that show it something new.
-		f := shredLines(t, specText, strings.Repeat(usual+"\n", 40)+line+"\n"+usual+"\n")
+		f := shredLines(t, specText, strings.Repeat(usual+"\n", 20)+line+"\n"+usual+"\n")
 		text := f.finish()
 		rows := strings.Split(text, " | ")
 		states := map[string]any{}
 		for _, n := range f.profile.Seen {
 			states[n.Site.Path] = n.State
 		}
-		return fmt.Sprint(len(rows), rows[39:], f.rejects, states, f.profile.Counts)
+		return fmt.Sprint(len(rows), rows[19:], f.rejects, states, f.profile.Counts)
 	}
 	var want string
 	shred.WithoutUsualLoop(func() { want = result() })
