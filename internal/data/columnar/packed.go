@@ -4,8 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-
-	"github.com/parquet-go/bitpack/unsafecast"
+	"unsafe"
 
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/row"
@@ -47,11 +46,11 @@ func Pack(dst []byte, columns []Slotted, from, to int) []byte {
 func pack(dst []byte, c *Slotted, v vector.Vector, firstRow uint32) []byte {
 	start := nextWord(len(dst))
 	dst = append(dst, make([]byte, start+headerSize-len(dst))...)
-	dst = append(dst, unsafecast.Slice[byte](v.Values)...)
+	dst = append(dst, viewAs[byte](v.Values)...)
 	rowsAt := len(dst)
-	dst = append(dst, unsafecast.Slice[byte](v.Rows)...)
+	dst = append(dst, viewAs[byte](v.Rows)...)
 	if firstRow > 0 {
-		rows := unsafecast.Slice[uint32](dst[rowsAt:])
+		rows := viewAs[uint32](dst[rowsAt:])
 		for i := range rows {
 			rows[i] -= firstRow
 		}
@@ -82,7 +81,7 @@ func appendTexts(dst []byte, v vector.Vector, spansAt int) []byte {
 		size = end - start
 	}
 	dst = slices.Grow(dst, size) // The spans must not move.
-	spans := unsafecast.Slice[uint64](dst[spansAt:][:wordSize*len(v.Values)])
+	spans := viewAs[uint64](dst[spansAt:][:wordSize*len(v.Values)])
 	if isCompact {
 		for i := range spans {
 			spans[i] -= literal.Span(start, 0)
@@ -120,11 +119,20 @@ func Unpack(columns []Slotted, data []byte, rowsSize int) []Slotted {
 		count, textSize := field(countField), field(textSizeField)
 		rowsAt := at + headerSize + wordSize*count
 		textAt := rowsAt + 4*count
-		c.Values.Values = unsafecast.Slice[uint64](data[at+headerSize : rowsAt : rowsAt])
-		c.Rows = unsafecast.Slice[uint32](data[rowsAt:textAt:textAt])
+		c.Values.Values = viewAs[uint64](data[at+headerSize : rowsAt : rowsAt])
+		c.Rows = viewAs[uint32](data[rowsAt:textAt:textAt])
 		at = textAt + textSize
 		c.Data = data[textAt : at : at+row.Pad]
 		columns = append(columns, c)
 	}
 	return columns
+}
+
+// viewAs returns the memory of s as integers of another size.
+func viewAs[To, From byte | uint32 | uint64](s []From) []To {
+	size := uintptr(len(s)) * unsafe.Sizeof(From(0))
+	if size == 0 {
+		return nil
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(&s[0])), size/unsafe.Sizeof(To(0)))
 }
