@@ -13,7 +13,7 @@ func choosing() (all []workload) {
 		flags             []string
 	}{
 		{"plain records", "narrow", "ndjson", nil},
-		{"a wrapped response", "narrow", "wrapped.json", []string{"--records", "data"}},
+		{"a wrapped response", "narrow", "wrapped.json", []string{"--records", "data", "--carry", "source"}},
 		{"type wrappers", "dynamodb", "ndjson", []string{"--unwrap", "dynamodb"}},
 	}
 	for _, kind := range kinds {
