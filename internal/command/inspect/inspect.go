@@ -8,10 +8,10 @@
 // the profile of a run, the tree is made before any rule is known, so it stays
 // small by folding: the members of an object with too many keys become one node, *.
 //
-// The text is cut by the cutter of a run and checked by its parser, so both
-// agree on the records and the faults. Each chunk is a task. Tasks are examined on
-// all cores, each into a small tree of its own, and merged in the order of the
-// input. The result therefore does not depend on the number of cores.
+// The text is cut by the cutter of a run, and its parser judges whatever is not plainly
+// sound, so both agree on the records and the faults. Each chunk is a task. Tasks are
+// examined on all cores, each into a small tree of its own, and merged in the order of
+// the input. The result therefore does not depend on the number of cores.
 //
 // An adviser then looks for signs in the whole tree, and chooses the flags that
 // suit it and the destination. The flag --auto applies that same advice.

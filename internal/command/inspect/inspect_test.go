@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/source"
@@ -111,6 +112,21 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 		_, err := Inspect(t.Context(), inputs(t, in), strictly(0))
 		if _, ok := errors.AsType[*table.RecordError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", in, err, want)
+		}
+	}
+}
+
+// TestNoFaultPassesForSound has a case for each place at which the walker checks the text.
+func TestNoFaultPassesForSound(t *testing.T) {
+	for _, record := range []string{
+		`{"a":1,}`, `{"a":1 "b":2}`, `{"a" 1}`, `{"a":}`, `{a:1}`, `{"a":1]`, `{"a":[1,]}`, `{"a":01}`, `{"a":nul}`,
+		`{"a":"\x"}`, "{\"a\":\"x\ty\"}", "{\"a\":\"\xff\"}", "{\"a\":" + string(rune(mark.Byte)) + `t"2031-01-01"}`, `7 {"a":1}`, `1-2`,
+	} {
+		for _, in := range []string{"{\"a\":\"x\"}\n" + record + "\n{}", `[{"a":"x"},` + record + `,{}]`} {
+			_, err := Inspect(t.Context(), inputs(t, in), strictly(0))
+			if _, ok := errors.AsType[*table.RecordError](err); !ok {
+				t.Errorf("%q: got %v, want a fault", in, err)
+			}
 		}
 	}
 }

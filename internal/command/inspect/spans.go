@@ -5,7 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/unnest/unnest/internal/data/framing"
 	"github.com/unnest/unnest/internal/data/jq"
@@ -25,11 +26,15 @@ type container struct {
 	length int64
 }
 
-// span adds a span of the text, and reports whether that kept to the limits.
-func (w *walker) span(span cut.Span) bool {
+func (w *walker) begin(span cut.Span) {
 	w.depth = span.Depth
 	inTopList := span.Depth == 0 && span.Edge != cut.Closes && span.Framing == framing.Items
 	w.tree.listed = w.tree.listed || inTopList
+}
+
+// span adds a span that the parser has checked, and reports whether that kept to the limits.
+func (w *walker) span(span cut.Span) bool {
+	w.begin(span)
 	if span.Framing == framing.Lines {
 		return w.lines(span)
 	}
@@ -49,6 +54,32 @@ func (w *walker) span(span cut.Span) bool {
 			if w.text.At(p) == ',' {
 				p = w.text.Space(p + 1)
 			}
+		}
+	}
+	return true
+}
+
+// uncheckedSpan adds a span of whole records or items that the parser has not seen.
+// It reports false if they have a fault, and also if only the parser could tell.
+func (w *walker) uncheckedSpan(span cut.Span) bool {
+	if span.Outside || span.Framing == framing.Lines || !utf8.Valid(w.text.Slice(span.Start, span.End)) {
+		return false
+	}
+	w.begin(span)
+	for p := w.text.Space(span.Start); p < span.End; {
+		end := w.value(w.entry(p))
+		if end == scan.Refused || end > span.End {
+			return false
+		}
+		p = w.text.Space(end)
+		switch {
+		case p >= span.End:
+		case span.Framing == framing.Items && w.text.At(p) == ',':
+			p = w.text.Space(p + 1)
+		case span.Framing == framing.Items:
+			return false
+		case w.text.At(end-1) != '}' && w.text.At(p-1) != '\n':
+			return false // It may be the prefix of the next value on its line.
 		}
 	}
 	return true

@@ -7,7 +7,7 @@ import (
 	"github.com/unnest/unnest/internal/data/swar"
 )
 
-// spelling is a key as it was once written, with its quotes. Comparing it word by
+// spelling is a key as it was once written, with its quotes and colon. Comparing it word by
 // word takes a fraction of the time of scanning the key and looking it up.
 type spelling struct {
 	// words has the whole words, and last the bytes after them, which mask picks.

@@ -111,13 +111,16 @@ func (t *tally) addLength(length int64) {
 	t.longest = max(t.longest, length)
 }
 
-// addBare notes the valid number or word at p, and returns its end.
+// addBare notes the number or word at p, and returns its end.
 func (t *tally) addBare(text scan.Text, p int) int {
 	end, point, exponent := text.Number(p)
 	if end != scan.Refused {
 		t.scalars |= t.numbers.addNumber(text.Slice(p, end), point-p, exponent)
 	} else {
 		end = text.Literal(p)
+		if end == scan.Refused {
+			return end
+		}
 		switch text.At(p) {
 		case 'n':
 			t.nulls++

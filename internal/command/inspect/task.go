@@ -57,15 +57,38 @@ func (t *task) examine() {
 		return
 	}
 	t.line = t.chunk.Start.Line + 1
+	if standsAlone(t.chunk.Spans) && t.walkUnchecked() {
+		return
+	}
 	t.check()
 	if t.err != nil || !standsAlone(t.sound) {
 		return
 	}
-	t.own = t.options.newWalker()
-	if t.sound[0].Depth > 0 {
-		t.own.openStandIn()
-	}
+	t.own = t.ownWalker()
 	t.err = t.walkChunk(t.own)
+}
+
+// ownWalker returns a walker with an empty tree, for a chunk that stands alone.
+func (t *task) ownWalker() *walker {
+	w := t.options.newWalker()
+	w.text.Text = scan.Of(t.chunk.Data)
+	if t.chunk.Spans[0].Depth > 0 {
+		w.openStandIn()
+	}
+	return w
+}
+
+// walkUnchecked makes the task's own tree in one pass, and reports whether the chunk
+// was surely sound. Any other chunk is left to the parser, which says what is wrong.
+func (t *task) walkUnchecked() bool {
+	w := t.ownWalker()
+	for _, span := range t.chunk.Spans {
+		if !w.uncheckedSpan(span) {
+			return false
+		}
+	}
+	t.own = w
+	return true
 }
 
 // check has the parser check each span, as it does what lies outside the records.

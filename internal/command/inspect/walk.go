@@ -27,10 +27,11 @@ const widestWrapper = 16
 
 var errTooManyPaths = fmt.Errorf("the input goes past the limit of %d paths, even with its widest objects folded", mostWeight)
 
-// walker adds values to a tree. Its text has been checked, and is valid.
+// walker adds values to a tree.
 //
-// Its methods take the position of a value and return the one after it. Where a
-// value goes past a limit, they set fault and return [scan.Refused].
+// Its methods take the position of a value and return the one after it. They return
+// [scan.Refused] for what is not JSON, of which the tree may then have a part. Where
+// a value goes past a limit, they also set fault.
 type walker struct {
 	tree *tree
 	text scan.Scanner
@@ -78,11 +79,11 @@ func (w *walker) value(n *node, p int) int {
 			return end
 		}
 		return w.string(n, p, 0)
-	case first == mark.Byte:
+	case first == mark.Byte && w.text.Marks:
 		return w.marked(n, p)
 	case !scan.OpensContainer(first):
 		end := n.addBare(w.text.Text, p)
-		if n.mayBeKey {
+		if n.mayBeKey && end != scan.Refused {
 			w.tree.addHash(n, w.text.Slice(p, end))
 		}
 		return end
@@ -103,13 +104,15 @@ func (w *walker) object(n *node, p int) int {
 	areCells := w.untyped && n == w.tree.root
 	predicted := &n.firstMember
 	at := text.Space(p + 1)
-	for text.At(at) != '}' {
+	for more := text.At(at) != '}'; more; {
 		member := *predicted
 		if member != nil && !n.crowded && n.any == nil && member.spelling.standsAt(text, at) {
-			colon := text.Space(at + member.spelling.size)
-			at = text.Space(colon + 1)
+			at = text.Space(at + member.spelling.size)
 		} else {
 			member, at = w.lookUp(n, at)
+			if at == scan.Refused {
+				return at
+			}
 			*predicted = member
 		}
 		predicted = &member.nextMember
@@ -124,9 +127,13 @@ func (w *walker) object(n *node, p int) int {
 			return at
 		}
 		at = text.Space(at)
-		if text.At(at) == ',' {
+		more = text.At(at) == ','
+		if more {
 			at = text.Space(at + 1)
 		}
+	}
+	if text.At(at) != '}' {
+		return scan.Refused
 	}
 	w.depth--
 	return at + 1
@@ -136,9 +143,13 @@ func (w *walker) object(n *node, p int) int {
 func (w *walker) lookUp(n *node, p int) (*node, int) {
 	entry := scan.Entry{Key: p}
 	entry.KeyEnd, entry.Value = w.text.Key(p)
+	if entry.Value == scan.Refused {
+		return nil, scan.Refused
+	}
 	member := w.tree.member(n, w.text.KeyOf(entry))
 	if member.spelling.size == 0 && member != n.any {
-		member.spelling = spellingOf(w.text.Slice(p, entry.KeyEnd))
+		colon := w.text.Space(entry.KeyEnd)
+		member.spelling = spellingOf(w.text.Slice(p, colon+1))
 	}
 	return member, entry.Value
 }
@@ -198,6 +209,9 @@ func (n *node) takesAsPlain(text []byte) bool {
 // string adds a string. letter is that of its mark, or 0 if it has none.
 func (w *walker) string(n *node, p int, letter byte) int {
 	end, _ := w.text.String(p)
+	if end == scan.Refused {
+		return end
+	}
 	text, _ := w.text.Unquoted(p, end, &w.unquoted)
 
 	class := literal.Text
@@ -207,7 +221,7 @@ func (w *walker) string(n *node, p int, letter byte) int {
 		class = literal.ClassifyText(text)
 	}
 	n.addText(text, class)
-	keepsTexts := n.needsExample() || n.cell || n.mayBeKey || n.labels != nil
+	keepsTexts := n.needsExample() || n.cell || n.mayBeKey || n.labels != nil && !n.manyLabels
 	n.isWords = n.scalars&literal.Text != 0 && n.texts > n.blanks+n.quoted && !keepsTexts
 	if n.cell {
 		n.cells.addText(text)
