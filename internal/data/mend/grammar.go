@@ -25,6 +25,8 @@ type grammar struct {
 	inBadLine bool
 	// before is what [scan.LastOnLine] gives for the text before the pending one.
 	before byte
+	// inCall is set from the opening parenthesis of a call to its closing one.
+	inCall bool
 	// stopAtFault leaves all that follows a fault unread.
 	stopAtFault bool
 
@@ -153,7 +155,10 @@ func (m *Mender) topLevel(p int) int {
 		// The line break lets each record be rejected by itself.
 		return m.replace(RecordComma, p, p+1, "\n")
 	}
-	if end := m.assignment(p); end != faulty {
+	if c == ')' {
+		return m.parenthesis(p)
+	}
+	if end := m.statement(p); end != faulty {
 		return end
 	}
 	return m.value(p)

@@ -14,6 +14,8 @@ const (
 	ControlCharacter
 	Escape
 	Assignment
+	Call
+	Guard
 	BadByte
 	kinds
 )
@@ -29,6 +31,8 @@ var words = [kinds]struct{ name, plural string }{
 	ControlCharacter: {"control_characters", "raw control characters kept in text"},
 	Escape:           {"escapes", `escapes read as in Python (\', \x and \U)`},
 	Assignment:       {"assignments", "JavaScript assignments left out"},
+	Call:             {"calls", "JavaScript calls around a value left out"},
+	Guard:            {"guards", "guards against running JSON as a script left out"},
 	BadByte:          {"bad_bytes", "bytes that are not UTF-8 replaced with U+FFFD"},
 }
 

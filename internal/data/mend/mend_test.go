@@ -38,6 +38,8 @@ var examples = []struct {
 	{"[\"a\tb\nc\x00\"]", `["a\u0009b\u000ac\u0000"]`, Counts{ControlCharacter: 3}},
 	{`["\xe9\x22\U0001f600\'"]`, `["é\"😀'"]`, Counts{Escape: 4}},
 	{"export const rows =\n[1]\nw.a[\"b\"].c={}\nexport default []", " \n[1]\n {}\n  []", Counts{Assignment: 3}},
+	{"a.cb_1({\"a\":1});\nnull([2])", " {\"a\":1} \n\n [2] ", Counts{Call: 2, RecordComma: 1}},
+	{")]}'\n[1]", " \n[1]", Counts{Guard: 1}},
 	{"{\"\xff\":\"\uFFFD\xc3\"}", "{\"\uFFFD\":\"\uFFFD\uFFFD\"}", Counts{BadByte: 2}},
 
 	// A fault stays, and spoils only its own line.

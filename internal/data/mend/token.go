@@ -2,8 +2,6 @@ package mend
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/unnest/unnest/internal/data/scan"
@@ -127,40 +125,4 @@ func (m *Mender) bareKey(p int) int {
 	m.appendQuoted(m.src[p:end])
 	m.endEdit(end)
 	return end
-}
-
-// assignmentPattern matches what a script has before its data, such as
-// `window.data.part0 =`, `export const rows =` or `export default`.
-var assignmentPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(export +default\b|(export +)?((var|let|const) +)?[\w$]+(\.[\w$]+|\[[^\]]*\])*[ \t]*=)`)
-})
-
-// assignment leaves out the start of a JavaScript statement.
-func (m *Mender) assignment(p int) int {
-	const longest = 256
-	if c := m.src[p]; !isWordByte(c) || scan.StartsNumber(c) {
-		return faulty
-	}
-	start := m.src[p:min(p+longest, len(m.src))]
-	line, _, hasEnd := bytes.Cut(start, []byte{'\n'})
-	isAllThere := hasEnd || m.ended || len(start) == longest
-	length := 0
-	if bytes.IndexByte(line, '=') >= 0 || bytes.HasPrefix(line, []byte("export")) {
-		length = len(assignmentPattern().Find(line))
-	}
-	switch {
-	case !isAllThere && (length == 0 || length == len(line)):
-		return unfinished
-	case length == 0:
-		return faulty
-	}
-	// The value must follow, or else the statement would vanish without a record.
-	value := m.nextToken(p + length)
-	if value == unfinished {
-		return value
-	}
-	if !scan.OpensContainer(m.in.At(value)) {
-		return faulty
-	}
-	return m.replace(Assignment, p, p+length, " ")
 }
