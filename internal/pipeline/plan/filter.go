@@ -42,6 +42,7 @@ func (p *Plan) compileSplit() error {
 		return fmt.Errorf("split_by %s: the path must name one value, without [] or *", text)
 	}
 	p.SplitBy = path
+	p.SplitsByFile = text == FileKind
 	p.SplitPattern = p.addPattern("split_by", text)
 	return nil
 }

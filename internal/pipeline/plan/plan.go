@@ -63,7 +63,9 @@ type Plan struct {
 	Where []Condition
 	// SplitBy is the path of the value that chooses a record's table, or nil.
 	// SplitPattern is its index in Patterns.
-	SplitBy      jq.Path
+	SplitBy jq.Path
+	// SplitsByFile is set where SplitBy is [FileKind], and no path into the record.
+	SplitsByFile bool
 	SplitPattern int
 	// Decoders lists the ways in which rules find JSON in text, for conditions to try.
 	Decoders []rule.Decoder

@@ -26,6 +26,8 @@ type additions struct {
 	// constant is its text in this task.
 	constants [][]byte
 	folders   []folder
+	// fileKind names the table of the task's records, if the plan splits by file.
+	fileKind []byte
 }
 
 // folder is a partition folder as a member. Its key and json are terminated.
@@ -66,6 +68,9 @@ func (a *additions) start(t *Task) {
 			text = validText(strings.NewReplacer("{file}", t.File, "{now}", t.Now).Replace(addition.Text))
 		}
 		a.constants = append(a.constants, text)
+	}
+	if a.plan.SplitsByFile {
+		a.fileKind = validText(plan.KindOfFile(t.File))
 	}
 	a.folders = a.folders[:0]
 	for _, f := range t.Partition {

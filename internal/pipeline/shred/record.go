@@ -172,6 +172,10 @@ func (r *recordParser) meets(pos int, condition *plan.Condition) bool {
 // splitRoot returns the node of the table that the record at pos belongs in.
 func (r *recordParser) splitRoot(pos int) *node {
 	p := r.parser
+	if r.plan.SplitsByFile {
+		p.matched[r.plan.SplitPattern] = true
+		return p.nodes.splitNode(r.additions.fileKind)
+	}
 	var root *node
 	hasValue := false
 	r.find(pos, r.plan.SplitBy, func(text []byte, null bool) bool {
