@@ -42,6 +42,19 @@ func TestAuto(t *testing.T) {
 			name: "rejects", file: "in.ndjson", in: lines(`{"cost":"1.5"}`, `{"cost":`, `{"cost":"2"}`), args: "--auto --rejects bad.ndjson",
 			out: lines("cost", "1.500000", "2.000000"),
 		},
+		{
+			name: "a table for each kind of file", in: `{"id":1}`, input: "*.json", args: "--auto --table chat",
+			files: texts{"2031-01-01.json": `[{"text":"a"}]`, "2031-01-02.json": `[{"text":"b"}]`},
+			tables: texts{
+				"chat__in":       lines("id,source_file", "1,in.json"),
+				"chat__numbered": lines("text,source_file", "a,2031-01-01.json", "b,2031-01-02.json"),
+			},
+		},
+		{
+			name: "a data frame", in: `{"fields":[{"name":"day"},{"name":"a, \"b\""}],"values":[[1,2,3],[4,5,6]]}`, args: "--auto --drop fields",
+			out: lines("values_day,values_a_b", "1,4", "2,5", "3,6"),
+		},
+		{name: "JSONP", in: `take({"data":[{"a":1},{"a":2}]});`, args: "--auto", out: lines("a", "1", "2")},
 		{name: "one broken line is no log", in: lines(`{"a":1}`, `{"a":2}`, `{"a":3}`, `{"a":4}`, `oops`), args: "--auto", status: 1, says: []string{"in.json:5:"}},
 		{name: "another encoding is not mended", in: "{a:\"caf\xe9\"}", args: "--auto", status: 1},
 		{name: "no header", file: "in.csv", in: lines("x,2.5", "y,3"), args: "--auto", out: lines("column_1,column_2", "x,2.5", "y,3")},

@@ -1,10 +1,12 @@
 package inspect
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/unnest/unnest/internal/config"
+	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
 
@@ -73,12 +75,34 @@ func TestFindsTheRecords(t *testing.T) {
 			`{"lines":[[` + series(`[#,1]`, ",", 99) + `]],"layers":{"a":{"shapes":[{"id":1},{"id":2}]},"b":{"shapes":[{"id":3}]},"c":{"line":[0]}}}`,
 			"--records layers.*.shapes",
 		},
+		{
+			"a few days beside metadata", `{"Meta Data":{` + series(`"about #":"x"`, ",", 9) + `},"Days":{"2031-01-01":{"m":1},"2031-01-02":{"m":2}}}`,
+			"--records Days.* --carry Meta Data",
+		},
+		{"values by day beside notes", `{"note":"x","at":{"a":1,"b":2},"by":{` + series(`"2031-01-1#":1`, ",", 7) + `}}`, "--records by.* --carry note --carry at"},
+		{"a page inside a thing", `{"id":1,"songs":{"next":null,"items":[{"a":1,"b":2},{"a":2,"b":3}]}}`, "--records songs.items --carry id --carry songs.next"},
+		{"a document in a list of one", `[{"a":1,"b":2,"c":3,"flows":[` + series(`{"n":#,"m":1}`, ",", 40) + `]}]`, "--records flows --carry a --carry b --carry c"},
+		{"a small list with a usual name", `{"id":1,"nodes":[{"x":1},{"x":2}],"flows":[` + series(`{"n":#}`, ",", 12) + `]}`, "--records flows --carry id"},
+		{"a name that only ends as usual", `{"fieldValues":[{"x":1}],"cards":[` + series(`{"n":#}`, ",", 9) + `]}`, "--records cards"},
+		{"series of objects", series(`{"name":"s#","unit":"m","at":"x","data":[`+series(`{"v":1}`, ",", 6)+`]}`, " ", 2), "--records data --carry name --carry unit --carry at"},
+		{"series of rows", series(`{"of":"s#","values":[`+series(`[1,"x"]`, ",", 6)+`]}`, " ", 2), "--records values --carry of --index value"},
+		{"series by position", series(`{"of":"s#","points":{`+series(`"#":[1,2]`, ",", 6)+`}}`, " ", 2), "--records points.* --carry of --index value"},
+		{"things with ids and their series", series(`{"id":1,"data":[`+series(`{"v":1}`, ",", 6)+`]}`, " ", 2), ""},
+		{"readings by name", series(`{"at":"x","data":[`+series(`{"key":"k#","value":1}`, ",", 6)+`]}`, " ", 2), "--pivot data=key:value"},
+		{"records in a text", `{"d":"[{\"a\":1,\"price\":\"2\"},{\"a\":2}]"}`, "--explode d --parse d --type .d[].price=decimal(38,6)"},
 		{"wide records", strings.Repeat(`{`+series(`"f#":1`, ",", 1500)+`}`, 2), ""},
 		{"too many fields", series(`{"f#":1}`, "", 10001), "--records *"},
 	})
 }
 
+// frame returns an object with a header of two names, and a list for each of those columns.
+func frame(first, second string, rows int) string {
+	column := "[" + series("#", ",", rows) + "]"
+	return fmt.Sprintf(`{"fields":[{"name":%q},{"name":%q}],"values":[%s,%s]}`, first, second, column, column)
+}
+
 func TestFindsTheShapes(t *testing.T) {
+	const namedColumns = `--paths values={as: index, names: ["a","b"]} --zip values[]`
 	checkAdvice(t, oneTable, nil, []adviceCase{
 		{"parallel lists", `{"lat":1,"h":{"t":["a","b"],"c":[1,2]}}`, "--zip h.*"},
 		{"parallel lists beside another", `{"t":["a","b","c"],"c":[1,2,3],"u":["x"]}`, "--zip t --zip c"},
@@ -86,7 +110,11 @@ func TestFindsTheShapes(t *testing.T) {
 			"times beside lists of one", `{"time":[1700000000,1700000060],"m":{"q":[{"lo":[1,2],"hi":[3,4]}]}}`,
 			"--zip time --zip m.q[0].* --type .time[]=timestamptz:epoch_s",
 		},
-		{"a list of columns", `{"fields":[{"name":"a"},{"name":"b"}],"values":[[1,2,3],[4,5,6]]}`, "--index values --zip values[]"},
+		{"a list of columns", frame("a", "b", 3), namedColumns},
+		{"frames", frame("a", "b", 3) + frame("a", "b", 4), namedColumns},
+		{"frames with other names", frame("a", "b", 3) + frame("b", "a", 4), "--index values --zip values[]"},
+		{"a name that stands twice", frame("a", "a", 3), "--index values --zip values[]"},
+		{"a time and its value", `{"id":1,"last":[1.5,"7"]} {"id":2,"last":[2,"x"]}`, "--index last"},
 		{"a series with gaps", `{"unit":"m","value":[1,null,3,4,5,6]}`, "--zip *"},
 		{"short lists in many records", `{"a":[1,2],"b":[3,4]} {"a":[1,2],"b":[3,4]}`, ""},
 		{"objects of columns", `{"town":{"0":"Ayr","1":"Ely"},"pop":{"0":46,"1":20}}`, "--zip *"},
@@ -135,6 +163,7 @@ func TestFitsTheDestination(t *testing.T) {
 		{"points and outlines", `{"id":1,"position":[1.5,2.5],"coordinates":[[[1,2]]]}`, "--index position --keep coordinates"},
 	})
 	checkAdvice(t, table.Limits{ManyTables: true, MaxText: 100}, nil, []adviceCase{{"long text", long, "--arrays tables --chop l[].t"}})
+	checkAdvice(t, table.Limits{Checkpoints: true}, nil, []adviceCase{{"later frames may differ", frame("a", "b", 3), "--index values --zip values[]"}})
 	checkAdvice(t, table.Limits{MaxColumns: 150}, nil, []adviceCase{
 		{"too wide", `{"n":1,"a":{"b":1,"c":2},"w":{` + series(`"f#":1`, ",", 90) + `}}`, "--keep w"},
 	})
@@ -195,11 +224,42 @@ func TestASampleChoosesOnlyWhatSuitsTheRest(t *testing.T) {
 	}
 }
 
-func TestNamesTheFileWhereFilesDiffer(t *testing.T) {
-	for second, want := range map[string]string{`{"text":"a"}`: "--add source_file={file}", `{"id":2,"text":"a"}`: "", ``: ""} {
-		r, err := Inspect(t.Context(), append(inputs(t, `{"id":1}`), inputs(t, second)...), defaults())
-		if err != nil || strings.Join(Arguments(r.Settings()), " ") != want {
-			t.Errorf("%s: got %+v and %v, want %q", second, r, err, want)
+func TestTellsKindsOfFileApart(t *testing.T) {
+	const split, named = "--split-by {kind}", "--add source_file={file}"
+	const user, message = `{"id":1,"name":"a","mail":"b"}`, `{"text":"a","by":1,"to":2}`
+	type files = map[string]string
+	for _, c := range []struct {
+		name   string
+		files  files
+		around func(*Around)
+		want   string
+	}{
+		{name: "two kinds", files: files{"users.json": user, "posts.json": message}, want: split},
+		{name: "a kind in two files", files: files{"users.json": user, "1.json": message, "2.json": message}, want: split + " " + named},
+		{name: "only an id in common", files: files{"users.json": user, "posts.json": `{"id":1,"text":"a","by":1}`}, want: split},
+		{name: "one kind", files: files{"ann.json": user, "bo.json": `{"id":2,"name":"b","age":3}`}},
+		{name: "an empty file", files: files{"users.json": user, "posts.json": ``}},
+		{name: "names that tell nothing", files: files{"1.json": user, "2.json": message}, want: named},
+		{name: "a name for each record", files: files{"a.json": user, "b.json": user, "c.json": user, "d.json": user, "e.json": message}, want: named},
+		{name: "one table", files: files{"users.json": user, "posts.json": message}, around: func(a *Around) { a.Limits = oneTable }, want: named},
+		{name: "an append", files: files{"users.json": user, "posts.json": message}, around: func(a *Around) { a.Appends = true }, want: named + " --arrays tables"},
+	} {
+		var all []source.Input
+		for name, text := range c.files {
+			in := inputs(t, text)[0]
+			in.Name = name
+			all = append(all, in)
+		}
+		o := defaults()
+		if c.around != nil {
+			c.around(&o.Around)
+		}
+		r, err := Inspect(t.Context(), all, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(Arguments(r.Settings()), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
 }

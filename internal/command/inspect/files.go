@@ -1,6 +1,13 @@
 package inspect
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/unnest/unnest/internal/pipeline/plan"
+	"github.com/unnest/unnest/internal/pipeline/profile"
+)
 
 // An export often has files of several kinds, such as its users and its messages,
 // and tells what a record belongs to only by the name of its file.
@@ -8,48 +15,107 @@ import "strings"
 // fileColumn is the name that --auto gives to the file of a record.
 const fileColumn = "source_file"
 
-// fileKinds finds out whether the records of some inputs have any key in common.
+// mostKinds is the most kinds of file that get a table each.
+const mostKinds = 100
+
+// keySet has the keys of some records.
+type keySet map[string]bool
+
+// isLike reports whether the sets share at least half of the smaller one.
+func (s keySet) isLike(other keySet) bool {
+	shared := 0
+	for key := range s {
+		if other[key] {
+			shared++
+		}
+	}
+	return 2*shared >= min(len(s), len(other))
+}
+
+// fileKinds finds out how the records of some inputs differ in their keys.
 type fileKinds struct {
 	// files counts the inputs with records, and records counts those.
 	files, records int64
-	// common has the keys that every such input has had, with how often so far.
-	common map[string]int64
+	// keys tells of each key how often it has stood so far, and in how many files.
+	keys map[string]keyCount
+	// byName has the keys for each [plan.KindOfFile], up to one more than mostKinds.
+	byName map[string]keySet
 }
 
-// add takes note of an input that has just been read into root.
-func (k *fileKinds) add(root *node) {
+type keyCount struct{ seen, files int64 }
+
+// add takes note of the input of that name, which has just been read into root.
+func (k *fileKinds) add(name string, root *node) {
 	if root.objects == k.records {
 		return
 	}
+	if k.files == 0 {
+		k.keys = map[string]keyCount{}
+		k.byName = map[string]keySet{}
+	}
 	k.records = root.objects
 	k.files++
-	if k.files == 1 {
-		k.common = map[string]int64{}
-		for _, m := range root.members {
-			k.common[m.step.Key] = 0
-		}
+
+	kind := plan.KindOfFile(name)
+	if k.byName[kind] == nil && len(k.byName) <= mostKinds {
+		k.byName[kind] = keySet{}
 	}
-	for key, before := range k.common {
-		if m := root.byKey[key]; m != nil && m.seen > before {
-			k.common[key] = m.seen
-		} else {
-			delete(k.common, key)
+	ofKind := k.byName[kind]
+	for _, m := range root.members {
+		before := k.keys[m.step.Key]
+		if m.seen == before.seen {
+			continue
+		}
+		k.keys[m.step.Key] = keyCount{seen: m.seen, files: before.files + 1}
+		if ofKind != nil {
+			ofKind[m.step.Key] = true
 		}
 	}
 }
 
-func (k *fileKinds) differ() bool { return k.files > 1 && len(k.common) == 0 }
-
-// findFileKinds adds the name of its file to each record, where that tells its kind.
-func (a *adviser) findFileKinds(kinds fileKinds) {
-	if !kinds.differ() || a.records != a.root || len(a.Stored) > 0 {
-		return
-	}
-	for _, m := range a.root.members {
-		if strings.Join(wordsOf(m.step.Key), "_") == fileColumn {
-			return
+// shareNoKey reports whether there are several files, and no key stands in all of them.
+func (k *fileKinds) shareNoKey() bool {
+	for _, count := range k.keys {
+		if count.files == k.files {
+			return false
 		}
 	}
-	const message = "the files hold records of several kinds; for a table of one kind, name only its files, as in 'export.zip/*/*.json'"
-	a.choose("unlike_files", a.root, message, flag("add", fileColumn+"={file}"))
+	return k.files > 1
+}
+
+// namesTellKinds reports whether files with different names mostly hold different things.
+func (k *fileKinds) namesTellKinds() bool {
+	var distinct []keySet
+	for _, name := range slices.Sorted(maps.Keys(k.byName)) {
+		if keys := k.byName[name]; !slices.ContainsFunc(distinct, keys.isLike) {
+			distinct = append(distinct, keys)
+		}
+	}
+	return len(distinct) > 1 && 2*len(distinct) >= len(k.byName) && len(k.byName) <= mostKinds
+}
+
+// findFileKinds gives each kind of file a table where there is room for that, and
+// adds the name of its file to each record where the table does not tell it.
+func (a *adviser) findFileKinds(kinds fileKinds) {
+	const kind, message = "unlike_files", "the files hold records of several kinds"
+	if a.records != a.root || len(a.Stored) > 0 {
+		return
+	}
+	// The names of later files are not known, and each new one would make a table.
+	hasRoom := a.hasRoomForTables() && a.lists*len(kinds.byName) < profile.MaxTables
+	maySplit := hasRoom && a.Spec.SplitBy == "" && !a.Appends && !a.Limits.Merges && !a.isSample
+	if maySplit && kinds.namesTellKinds() && a.choose(kind, a.root, message+", which get a table each", flag("split-by", plan.FileKind)) {
+		if kinds.files > int64(len(kinds.byName)) {
+			a.addFileColumn(kind, "several files share a table")
+		}
+	} else if kinds.shareNoKey() {
+		a.addFileColumn(kind, message+"; for a table of one kind, name only its files, as in 'export.zip/*/*.json'")
+	}
+}
+
+func (a *adviser) addFileColumn(kind, message string) {
+	hasItsName := func(m *node) bool { return strings.Join(wordsOf(m.step.Key), "_") == fileColumn }
+	if !slices.ContainsFunc(a.root.members, hasItsName) {
+		a.choose(kind, a.root, message, flag("add", fileColumn+"={file}"))
+	}
 }

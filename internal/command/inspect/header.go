@@ -80,12 +80,9 @@ func (n *node) startsWithHeader() bool {
 	if json.Unmarshal([]byte(n.firstList), &names) != nil || int64(len(names)) != n.longest || n.lists < 2 {
 		return false
 	}
-	seen := map[string]bool{}
-	for _, name := range names {
-		if name == "" || seen[name] || startsWithDigit([]byte(name)) {
-			return false
-		}
-		seen[name] = true
+	isFigure := func(name string) bool { return startsWithDigit([]byte(name)) }
+	if !areDistinctNames(names) || slices.ContainsFunc(names, isFigure) {
+		return false
 	}
 	others := n.item.seen - n.item.texts - n.item.nulls + n.item.figures
 	return 2*others >= n.lists-1

@@ -114,7 +114,7 @@ func readAll(ctx context.Context, inputs []source.Input, o Options) (*reading, e
 		if err != nil {
 			return nil, named(in.Name, err)
 		}
-		result.kinds.add(result.tree.root)
+		result.kinds.add(in.Name, result.tree.root)
 		addFolders(result.folders, in.Partition, result.tree.root.objects-before)
 	}
 	result.replacedBytes = r.replacedBytes

@@ -42,12 +42,16 @@ type node struct {
 	// labels is kept for a member that may be the key of a key/value list. It maps
 	// each string to the number of the list that it last stood in.
 	labels map[string]int64
+	// mayBeHeader is set for a member whose key is that of a list of names.
+	mayBeHeader bool
 	// hashes is kept for a member that mayBeKey. It has one for each of its first scalars.
 	mayBeKey bool
 	hashes   []uint64
 
 	// closed is set by the adviser once a rule has taken care of all below the node.
 	closed bool
+	// exploded is set by the adviser for a list whose items will be rows of the records' table.
+	exploded bool
 }
 
 // markPresent notes that the member n stands in its parent's current object.

@@ -180,7 +180,7 @@ func (n *node) leadsTo(key string) bool {
 
 // wrappedIn returns the node of the records that the objects of n only wrap, or nil.
 func (a *adviser) wrappedIn(n *node) *node {
-	if n.recursiveList() != nil || a.zipped(n) != nil || a.listOfColumns(n) != nil {
+	if n.recursiveList() != nil || a.zipped(n) != nil || a.isFrame(n) {
 		return nil
 	}
 	collections := n.collections()
@@ -189,7 +189,11 @@ func (a *adviser) wrappedIn(n *node) *node {
 	}
 	best := slices.MaxFunc(collections, func(x, y *node) int { return cmp.Compare(x.appeal(), y.appeal()) })
 	if !a.onlyWraps(n, best) {
-		return nil
+		// A small list may have a usual name by chance.
+		best = slices.MaxFunc(collections, func(x, y *node) int { return cmp.Compare(x.bulk(), y.bulk()) })
+		if best.objects == 0 || !a.onlyWraps(n, best) {
+			return nil
+		}
 	}
 
 	// A collection of the same things under another key must not be left out. If
@@ -236,11 +240,11 @@ func (n *node) collections() []*node {
 	return found
 }
 
-// isNamed reports whether a collection has one of the usual names for the records of a response.
-func (n *node) isNamed() bool {
-	name := n.name()
-	return recordsWords.end(name) || slices.Contains(recordsWords, strings.ToLower(name)) || n.isKeyedByAddress()
-}
+// hasUsualName reports whether a collection has one of the usual names for the records of a response.
+func (n *node) hasUsualName() bool { return recordsWords.spell(n.name()) || n.isKeyedByAddress() }
+
+// isNamed is like hasUsualName, but also takes a name that ends in such a one, as searchResults does.
+func (n *node) isNamed() bool { return n.hasUsualName() || recordsWords.end(n.name()) }
 
 // isKeyedByAddress reports whether n stands for members with keys such as /users/{id},
 // which are what their document is about.
@@ -273,10 +277,13 @@ func (n *node) bulk() int64 {
 // appeal weighs the entries of a collection as the records. A usual name counts
 // for much, as the records may be smaller than what is included with them.
 func (n *node) appeal() int64 {
-	const forName, forObjects = 20, 4
+	const forName, forEnding, forObjects = 20, 2, 4
 	appeal := n.bulk()
-	if n.isNamed() {
+	switch {
+	case n.hasUsualName():
 		appeal = forName*appeal + 1
+	case n.isNamed():
+		appeal = forEnding*appeal + 1
 	}
 	if n.objects > 0 {
 		appeal *= forObjects
@@ -301,15 +308,17 @@ func (a *adviser) onlyWraps(n, entries *node) bool {
 	case partWords.end(entries.name()) && (e.hasID || n != a.root && e.fields > 0):
 		return false
 	case plainValues:
-		return isDocument && !e.hasID && entries.seen >= someEntries && share >= 0.6 || isDocument && n.values() == entries.values()+2
+		return isDocument && !e.hasID && entries.seen >= someEntries && share >= 0.5 || isDocument && n.values() == entries.values()+2
 	case !entries.onlyObjects() && !entries.onlyLists():
 		return isDocument && share >= 0.9 && entries.seen >= someEntries
-	case isDocument && entries.isNamed() && !vagueWords.end(entries.name()) && share >= 0.5:
+	case isDocument && entries.isNamed() && (e.paged || !vagueWords.end(entries.name())) && share >= 0.5:
 		return true
 	case isDocument && e.hasID:
 		return entries.seen >= someEntries && share >= 0.5 || entries.seen >= manyEntries && share >= 0.25
 	case isDocument:
 		return entries.isNamed() || e.fields <= 2 && share >= 0.1 || share >= 0.33 || entries.seen >= manyEntries && share >= 0.15
+	case entries.isSeriesIn(e) && share >= 0.6:
+		return true
 	case entries.onlyLists():
 		return a.headerOf(entries) != nil
 	case e.hasID:
@@ -317,7 +326,10 @@ func (a *adviser) onlyWraps(n, entries *node) bool {
 	case e.paged:
 		return share >= 0.33 && e.fields <= 2 || entries.isNamed()
 	case n.objects == 1:
-		return e.fields <= 2 && share >= 0.5
+		// A sheet of one row is of little use where nearly all lies below it.
+		const manyValues = 100
+		isNearlyAll := share >= 0.9 && entries.bulk() >= manyValues
+		return isNearlyAll || share >= 0.5 && (e.fields <= 2 || entries.isNamed() && entries.seen >= someEntries)
 	default:
 		// Without a sign of paging, these are more likely orders with their items.
 		likeOrders := e.hasTotal && vagueWords.end(entries.name())
@@ -374,5 +386,5 @@ func (e *envelope) add(n *node, onTheWay bool) {
 
 // isEnvelopeKey reports whether a key is one that responses use to tell of themselves.
 func isEnvelopeKey(key string) bool {
-	return pagingWords.occurIn(key) || responseWords.occurIn(key) || envelopeWords.end(key)
+	return pagingWords.occurIn(key) || responseWords.occurIn(key) || envelopeWords.end(key) || aboutWords.spell(key)
 }

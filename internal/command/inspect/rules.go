@@ -26,6 +26,7 @@ func (a *adviser) findRules() {
 	}
 	root := a.given.Root("", plan.Step{})
 	a.findZip(a.records)
+	a.findRecordsInText()
 	a.visitRows(a.records, root)
 
 	outside := a.given.Root("", plan.OutsideRoot)
@@ -194,6 +195,10 @@ func (a *adviser) visitFolded(n *node, site *plan.Site) {
 }
 
 func (a *adviser) visitList(n *node, site *plan.Site) {
+	if n.exploded {
+		a.visitStep(n.item, site, plan.Step{Kind: plan.Exploded})
+		return
+	}
 	// A rule would take any other value here for a list of one, and so hide what it was.
 	if n.onlyLists() && site.List != rule.Positions && (a.tryPivot(n, site) || a.tryIndex(n) || a.tryKeep(n)) {
 		return
@@ -215,7 +220,9 @@ func (a *adviser) tryIndex(n *node) bool {
 	evenRow := isRow && n.shortest == n.longest && n.longest <= mostPositions
 	fractions := items.scalars&^literal.Numbers == 0 && items.numbers.decimals > 0
 	point := fractions && n.shortest == n.longest && n.longest <= mostAxes && (n.lists > 1 || pointWords.areIn(n.name()))
-	if !evenRow && !point {
+	// No list of like things has a number and a text each time, but a time and its value has.
+	pair := n.shortest == 2 && n.longest == 2 && items.texts == n.lists && items.scalars&literal.Numbers != 0 && items.nulls == 0
+	if !evenRow && !point && !pair {
 		return false
 	}
 	return a.choose("positions", n, "a list of one length, whose positions become columns", flag("index", a.rulePath(n)))

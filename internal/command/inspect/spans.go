@@ -123,6 +123,7 @@ func (w *walker) enter(n *node, isList bool) {
 	if isList {
 		n.lists++
 		n.largest = math.MaxInt
+		n.names.vary = true
 	} else {
 		n.objects++
 	}

@@ -40,6 +40,8 @@ type tally struct {
 	longestText, largest int
 	// firstList is the JSON of the first list, if that may be a row and is short.
 	firstList string
+	// names is kept for a list that mayBeHeader.
+	names headerNames
 	// example is the start of the first value that is not empty, as JSON.
 	example string
 
@@ -79,6 +81,7 @@ func (t *tally) add(later tally) {
 	t.lax += later.lax
 	t.dotnetTimes += later.dotnetTimes
 	t.cells.add(later.cells)
+	t.names.add(later.names)
 	t.unwrapped = t.unwrapped || later.unwrapped
 	t.figures += later.figures
 	t.seen += later.seen

@@ -99,6 +99,7 @@ func (t *tree) member(n *node, key []byte) *node {
 	if n.step.Kind == jq.Item && labelWords.end(member.step.Key) {
 		member.labels = map[string]int64{}
 	}
+	member.mayBeHeader = headerWords.occurIn(member.step.Key)
 	member.mayBeKey = t.wantsKey && idWords.end(member.step.Key)
 	if n.byKey == nil {
 		n.byKey = map[string]*node{}

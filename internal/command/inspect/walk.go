@@ -168,6 +168,9 @@ func (w *walker) list(n *node, p int) int {
 	if n.lists == 1 && mayBeRow && end != scan.Refused && end-p <= longestHeader {
 		n.firstList = string(w.text.Slice(p, end))
 	}
+	if n.mayBeHeader && end != scan.Refused {
+		w.addNames(n, p, end)
+	}
 	w.depth--
 	return end
 }

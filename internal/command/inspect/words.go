@@ -26,6 +26,8 @@ var (
 		"entry", "record", "row", "item", "series", "observations", "datasets",
 	}
 	vagueWords = words{"items", "item", "value", "entries", "elements"}
+	// seriesWords name the points of a series.
+	seriesWords = words{"data", "values", "points", "datapoints", "observations", "samples"}
 	// partWords name the lists that describe a record, however long they are.
 	partWords = words{
 		"types", "tags", "labels", "roles", "links", "component", "components", "versions", "parameters", "properties",
@@ -66,6 +68,9 @@ var (
 
 // end reports whether one of the words is the last word of key.
 func (w words) end(key string) bool { return slices.Contains(w, lastWord(key)) }
+
+// spell reports whether one of the words is all of key, however that is cased and spaced.
+func (w words) spell(key string) bool { return slices.Contains(w, strings.Join(wordsOf(key), "")) }
 
 // areIn reports whether one of the words is a word of key.
 func (w words) areIn(key string) bool {

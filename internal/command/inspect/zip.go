@@ -47,12 +47,19 @@ func valuesOf(nodes []*node) (sum int64) {
 // lengths sums up those of the lists at a path.
 type lengths struct{ lists, shortest, longest, items int64 }
 
+func (n *node) lengths() lengths {
+	if n.item == nil {
+		return lengths{lists: n.lists}
+	}
+	return lengths{n.lists, n.shortest, n.longest, n.item.seen}
+}
+
 // columnLengths returns the lengths of n, and whether it holds lists that may be columns.
 func (n *node) columnLengths() (lengths, bool) {
 	if !n.onlyLists() || n.parsed || n.item == nil || !n.item.onlyScalars() || n.longest < 2 {
 		return lengths{}, false
 	}
-	return lengths{n.lists, n.shortest, n.longest, n.item.seen}, true
+	return n.lengths(), true
 }
 
 // isListOfOne reports whether each list of n only wraps one object.
@@ -104,27 +111,34 @@ func (n *node) seriesWithGaps() []*node {
 	return nil
 }
 
-// listOfColumns returns the list in the one object of n that has a list for each
-// column, or nil. The sign is a header with as many names as it has lists.
-func (a *adviser) listOfColumns(n *node) *node {
-	if n.objects != 1 {
-		return nil
-	}
+// listOfColumns returns the list in the objects of n that has a list for each column,
+// or nil. The sign is a header with as many names as it has lists, which it returns too.
+func (a *adviser) listOfColumns(n *node) (list, header *node) {
 	collections := n.collections()
 	slices.SortStableFunc(collections, func(x, y *node) int { return cmp.Compare(y.values(), x.values()) })
 	for _, columns := range collections {
-		areEven := columns.step.Kind == jq.Item && columns.onlyLists() && columns.item != nil && columns.shortest == columns.longest
-		if !areEven || columns.parsed || a.headerOf(columns) != nil {
+		list = columns.parent
+		if columns.step.Kind != jq.Item || !columns.onlyLists() || columns.item == nil || columns.parsed || list.longest < 2 {
 			continue
 		}
-		isHeader := func(names *node) bool {
-			return names != columns && names.seen == columns.seen && headerWords.areIn(names.name())
+		// The columns of one frame are of one length, but frames may differ.
+		if list.lists == 1 && columns.shortest < columns.longest || a.headerOf(columns) != nil {
+			continue
 		}
-		if columns.seen >= 2 && slices.ContainsFunc(collections, isHeader) {
-			return columns.parent
+		for _, names := range collections {
+			header = names.parent
+			if names != columns && header.lengths() == list.lengths() && headerWords.areIn(names.name()) {
+				return list, header
+			}
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// isFrame reports whether the objects of n have a list of columns.
+func (a *adviser) isFrame(n *node) bool {
+	list, _ := a.listOfColumns(n)
+	return list != nil
 }
 
 // parallelLists returns the largest group of lists of scalars that stand side by
@@ -176,8 +190,8 @@ func (a *adviser) findZip(records *node) {
 	if len(a.Stored) > 0 || a.given.Explodes {
 		return
 	}
-	if list := a.listOfColumns(records); list != nil {
-		list.closed = a.choose(kind, list, message, flag("index", a.rulePath(list)), flag("zip", a.rulePath(list.item)))
+	if list, header := a.listOfColumns(records); list != nil {
+		list.closed = a.choose(kind, list, message, a.indexFlag(list, header), flag("zip", a.rulePath(list.item)))
 		a.reshaped = list.closed
 		return
 	}
