@@ -4,6 +4,7 @@ package cli
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -170,6 +171,37 @@ func TestLiveRejects(t *testing.T) {
 	f = startFeed(t, "--rejects bad")
 	f.send("{\"a\":1}\n{\"a\":")
 	equal(t, f.end(0, "set aside to bad: 1"), lines(`{"a":1}`))
+}
+
+func TestLiveSetsAsideARowThatIsTooLargeForPostgreSQL(t *testing.T) {
+	enter(t)
+	url := testenv.Postgres(t)
+	var members []string
+	for i := range 1100 {
+		members = append(members, fmt.Sprintf(`"m%d":0`, i))
+	}
+	wide := "{" + strings.Join(members, ",") + "}"
+	numbers := func() []string { return outputLines(t, "psql", url, "-Atc", "select n from t order by n") }
+	args := "--every 1h --spool spool --table t -o " + url
+
+	f := startFeed(t, args)
+	f.send(lines(`{"n":1}`, `{"n":2}`, wide, `{"n":4}`, `{"n":5}`))
+	f.end(1, "standard input:3", "row is too big", "--rejects FILE")
+	equal(t, numbers(), []string{"1", "2"})
+
+	startFeed(t, args+" --rejects bad").end(0, "set aside to bad: 1")
+	equal(t, numbers(), []string{"1", "2", "4", "5"})
+	reject := readJSON[map[string]any](t, "bad")
+	equal(t, reject["line"], 3.0)
+	equal(t, reject["record"], wide)
+}
+
+func TestLiveSetsAsideARecordWithTooManyColumns(t *testing.T) {
+	enter(t)
+	f := startFeed(t, "--every 1h --max-columns 2 --rejects bad")
+	f.send(lines(`{"a":1}`, `{"a":2,"b":0,"c":0}`, `{"a":3}`))
+	equal(t, f.end(0, "set aside to bad: 1"), lines(`{"a":1}`, `{"a":3}`))
+	equal(t, readJSON[map[string]any](t, "bad")["record"], `{"a":2,"b":0,"c":0}`)
 }
 
 func TestLiveDatabases(t *testing.T) {

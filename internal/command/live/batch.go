@@ -1,12 +1,15 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sort"
 
 	"github.com/unnest/unnest/feed"
+	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/internal/pipeline/message"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
@@ -44,8 +47,8 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 		if err == nil {
 			return to, nil
 		}
-		// Only a commit shows which message that is. One that fails has written nothing.
-		if len(batch.Messages) > 0 && isOversize(err) {
+		// Only a commit shows which record that is. One that fails has written nothing.
+		if canIsolate(batch) && isOversize(err) {
 			err = faultError{err}
 			to = from + (to-from)/2
 			continue
@@ -60,13 +63,13 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 		})
 	}
 
-	if len(batch.Messages) > 0 && r.setAside(&batch.Messages[from], err) {
-		return r.commitFrom(ctx, batch, from)
-	}
 	if batch.Split != nil {
 		if parts := batch.Split(from); parts.Len() > 1 {
 			return from + 1, r.write(ctx, parts)
 		}
+	}
+	if canIsolate(batch) && r.maySetAside(err) && setAside(ctx, batch, from, err) {
+		return r.commitFrom(ctx, batch, from)
 	}
 	fault := r.blame(batch, from, errors.Unwrap(err))
 	if batch.WayOn != "" {
@@ -75,18 +78,48 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 	return from, fault
 }
 
-// setAside makes a message a bad one if it alone goes past a limit, such as that on
-// columns, and the run keeps rejects. It reports whether it has done so.
-func (r *run) setAside(m *feed.Message, fault error) bool {
+// canIsolate reports whether a batch can be narrowed down to one message or record.
+func canIsolate(batch feed.Batch) bool { return len(batch.Messages) > 0 || batch.Split != nil }
+
+// maySetAside reports whether a fault is that a record alone goes past a limit, such
+// as that on columns, in a run that has room for another reject.
+func (r *run) maySetAside(fault error) bool {
 	_, isTooMuch := errors.AsType[*profile.LimitError](fault)
 	isTooMuch = isTooMuch || errors.Is(fault, plan.ErrLongPath) || isOversize(fault)
-	if !isTooMuch || r.Rejects == nil || r.rejectsAreUsedUp() || m.Fault != nil {
-		return false
-	}
+	return isTooMuch && r.Rejects != nil && !r.rejectsAreUsedUp()
+}
+
+// setAside makes message or stretch i a bad record. It reports false if that is one
+// already, or if its text cannot be read for the rejects.
+func setAside(ctx context.Context, batch feed.Batch, i int, fault error) bool {
 	if placed, ok := errors.AsType[*table.RecordError](fault); ok {
 		fault = placed.Err // The reject has a place of its own.
 	}
+	if len(batch.Stretches) > 0 {
+		return setStretchAside(ctx, &batch.Stretches[i], fault)
+	}
+	m := &batch.Messages[i]
+	if m.Fault != nil {
+		return false
+	}
 	m.Fault = fault
+	return true
+}
+
+func setStretchAside(ctx context.Context, s *feed.Stretch, fault error) bool {
+	if s.Text == nil {
+		return false
+	}
+	reader, err := s.Text(ctx)
+	if err != nil {
+		return false
+	}
+	defer reader.Close()
+	text, err := io.ReadAll(reader)
+	if err != nil {
+		return false
+	}
+	s.Input = engine.BadRecord{Line: s.Line, Text: bytes.TrimSpace(text), Cause: fault.Error()}.InPlaceOf(s.Input)
 	return true
 }
 
