@@ -203,6 +203,55 @@ func TestOnlyNewFollowsRotation(t *testing.T) {
 	l.load("1 2 3 4 5 6 7 8 9 10")
 }
 
+func TestOnlyNewFindsRotatedFilesThatWereNotNamed(t *testing.T) {
+	l := newLoader(t, newSQLite(t), "app.log")
+	l.write("app.log.9", ns(99))
+	equal(t, os.Chtimes("app.log.9", time.Time{}, time.Now().Add(-time.Hour)), nil)
+	l.write("app.log", ns(1))
+	l.load("1")
+
+	// Two rotations lie between the runs.
+	l.write("app.log.2.gz", gzipped(ns(1, 2)))
+	l.write("app.log.1", ns(3))
+	l.write("app.log", ns(4))
+	l.load("1 2 3 4", moved)
+	l.load("1 2 3 4", nothingNew)
+
+	// The new log is still empty at a run, and has been rotated by the next.
+	l.rename("app.log", "app.log-20310301")
+	l.write("app.log", "")
+	l.load("1 2 3 4", moved, nothingNew)
+	l.add("app.log", ns(5))
+	l.rename("app.log", "app.log-20310302")
+	l.write("app.log", ns(6))
+	l.load("1 2 3 4 5 6")
+}
+
+func TestOnlyNewReadsARotatedFileInTheFormatOfItsLog(t *testing.T) {
+	l := newLoader(t, newSQLite(t), "*.csv")
+	l.write("a.csv", lines("n", "1"))
+	l.load("1")
+	l.add("a.csv", lines("2"))
+	l.rename("a.csv", "a.csv.1")
+	l.write("a.csv", lines("n", "3"))
+	l.load("1 2 3", moved)
+}
+
+func TestOnlyNewLeavesOutAFileThatOnlyLooksRotated(t *testing.T) {
+	l := newLoader(t, newSQLite(t), "report.ndjson")
+	l.write("report.ndjson", ns(1))
+	l.load("1")
+	l.write("report.1.ndjson", ns(99))
+	l.write("report.ndjson", ns(2, 3))
+	l.load("1 2 3", changed)
+
+	l.write("report.ndjson", "")
+	l.load("1 2 3", changed, nothingNew)
+	l.write("report.ndjson", ns(4))
+	l.write("report.ndjson.1", ns(4))
+	l.load("1 2 3 4")
+}
+
 func TestOnlyNewWaitsForAFileThatIsBeingCompressed(t *testing.T) {
 	l := newLoader(t, newSQLite(t), "d")
 	l.write("d/a.ndjson", ns(1, 2))

@@ -38,6 +38,14 @@ func (f *File) MayBe(other fs.FileInfo) bool {
 	return f.object.local == nil || os.SameFile(f.object.local, other)
 }
 
+// Rotated returns the file for an object that f has been rotated to. It is read with
+// the format and the encoding of f.
+func (f *File) Rotated(object Object) *File {
+	object.Partition = f.object.Partition
+	object.Formerly = f.Name()
+	return &File{object: object, charset: f.charset, tempDir: f.tempDir, count: f.count, resume: f.resume}
+}
+
 // Unreadable reports whether the file's storage has failed. An error from reading
 // it then says nothing of its content.
 func (f *File) Unreadable() bool { return f.unreadable.Load() }

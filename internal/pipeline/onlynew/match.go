@@ -41,12 +41,17 @@ type match struct {
 
 // findMatches compares each file with its own entry, and with those of the files
 // that it may have been.
-func (s *Selection) findMatches(ctx context.Context) error {
+func (s *Selection) findMatches(ctx context.Context) (err error) {
+	s.files, err = s.matchAll(ctx, s.files)
+	return err
+}
+
+// matchAll finds the matches of some files, and returns those that are ready to be read.
+func (s *Selection) matchAll(ctx context.Context, files []*file) (ready []*file, _ error) {
 	indexOrigins := sync.OnceValues(s.indexOrigins)
-	var ready []*file
-	for _, f := range s.files {
+	for _, f := range files {
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, err
 		}
 		err := s.match(ctx, f, indexOrigins)
 		if errors.Is(err, source.ErrCutOff) {
@@ -58,17 +63,16 @@ func (s *Selection) findMatches(ctx context.Context) error {
 		// A follower leaves a fault in the content to the run, which may set the file aside.
 		isBroken := f.followed != nil && !f.File.Unreadable() && ctx.Err() == nil && !errors.Is(err, errDamagedEntry)
 		if err != nil && !isBroken {
-			return err
+			return nil, err
 		}
 		slices.Reverse(f.matches)
 		f.header, err = findHeader(ctx, f, s.options)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		ready = append(ready, f)
 	}
-	s.files = ready
-	return nil
+	return ready, nil
 }
 
 // match finds the matches of one file, the shortest first.

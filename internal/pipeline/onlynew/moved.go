@@ -100,7 +100,7 @@ func (s *Selection) hasLeft(ctx context.Context, origin match) bool {
 		return true
 	}
 	if f := s.listed[origin.key]; f != nil {
-		return !slices.ContainsFunc(f.matches, func(m match) bool { return m.key == origin.key })
+		return !f.startsWith(origin.key)
 	}
 	place := placeOf(origin.key)
 	if isRemote(place) {

@@ -97,6 +97,9 @@ func Select(ctx context.Context, inputs []source.Input, stored table.Stored, o O
 	if err := s.findMatches(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.addUnnamed(ctx); err != nil {
+		return nil, err
+	}
 	continued := s.chooseStarts(ctx)
 	s.keepReplaced(continued)
 	s.Inputs = append(s.Inputs, grown...)

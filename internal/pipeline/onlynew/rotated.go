@@ -42,6 +42,12 @@ func (m *member) place() string { return placeOf(m.key) }
 
 func (m *member) modified() int64 { return modifiedAt(m.File.Object()) }
 
+// byAge orders rotated files from the oldest on. Of two with one time, that with the
+// higher number is the older.
+func byAge(a, b *member) int {
+	return cmp.Or(cmp.Compare(a.modified(), b.modified()), strings.Compare(b.key, a.key))
+}
+
 func (f *family) members() []*member {
 	if f.live == nil {
 		return f.rotated
@@ -174,9 +180,7 @@ func (f *Follower) group(ctx context.Context, inputs []*member) (*directory, err
 		}
 	}
 	for _, family := range d.families {
-		slices.SortFunc(family.rotated, func(a, b *member) int {
-			return cmp.Or(cmp.Compare(a.modified(), b.modified()), strings.Compare(b.key, a.key))
-		})
+		slices.SortFunc(family.rotated, byAge)
 	}
 	return d, nil
 }
@@ -203,18 +207,26 @@ func (f *Follower) addRotated(ctx context.Context, to *family, place string, lis
 
 // listRotated gives a rotated file the input for its present size, in the format of its base.
 func (f *Follower) listRotated(ctx context.Context, m *member, base string) error {
-	objects, err := f.source.List(ctx, m.Name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return errReplaced(m.Name)
-	}
+	object, err := findObject(ctx, f.source, m.Name)
 	if err != nil {
 		return err
 	}
-	object := objects[0]
 	object.Partition = m.Partition
 	object.Formerly = base
 	m.Input, err = f.source.Input(object)
 	return err
+}
+
+// findObject lists a rotated file, which another rotation may have taken away meanwhile.
+func findObject(ctx context.Context, from source.Options, name string) (source.Object, error) {
+	objects, err := from.List(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return source.Object{}, errReplaced(name)
+	}
+	if err != nil {
+		return source.Object{}, err
+	}
+	return objects[0], nil
 }
 
 // leaveOutOld takes out the rotated files that were there before following began,
