@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -18,8 +19,26 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
-// mechanismNames lists the ways to log in. PLAIN is last, as only it sends the password.
-var mechanismNames = []string{"scram-sha-512", "scram-sha-256", "plain"}
+var (
+	scramNames = []string{"scram-sha-512", "scram-sha-256"}
+	// mechanismNames lists the ways to log in. PLAIN is last, as only it sends the password.
+	mechanismNames = append(slices.Clone(scramNames), "plain")
+)
+
+// safeMechanisms returns those that are tried where the user has picked none. A
+// password crosses the network in clear text only on request.
+func (s *settings) safeMechanisms() []string {
+	if s.tls != nil || !slices.ContainsFunc(s.seeds, isElsewhere) {
+		return mechanismNames
+	}
+	return scramNames
+}
+
+// isElsewhere reports whether a broker may be on another machine.
+func isElsewhere(seed string) bool {
+	host, _, _ := net.SplitHostPort(seed)
+	return host != "localhost" && !net.ParseIP(host).IsLoopback()
+}
 
 func (s *settings) mechanism(name string) sasl.Mechanism {
 	switch name {
@@ -63,7 +82,11 @@ func (s *settings) logIn(ctx context.Context) (*kgo.Client, error) {
 			return client, err
 		}
 	}
-	return nil, fmt.Errorf("%w for this user and password", errRefused)
+	err := fmt.Errorf("%w for this user and password", errRefused)
+	if slices.Equal(s.mechanisms, scramNames) {
+		return nil, fmt.Errorf("%w; PLAIN was not tried, as it would send the password unencrypted: use kafkas://, or add ?sasl=plain", err)
+	}
+	return nil, err
 }
 
 // open makes a client with the options of a login, and tries it. It reports whether a broker turned its login down.

@@ -31,7 +31,8 @@ type Options struct {
 	// URL is kafka://[USER:PASSWORD@]HOST[:PORT][,HOST[:PORT]...], or kafkas:// for
 	// TLS. These may follow it:
 	//
-	//	?sasl=plain        or scram-sha-256 or scram-sha-512; by default each is tried
+	//	?sasl=plain        or scram-sha-256 or scram-sha-512; by default each is tried,
+	//	                   but PLAIN only under TLS or on this machine
 	//	?on_gap=continue   go on where the stored offsets no longer fit, and do not fail
 	URL string
 	// Topics are names of topics. TABLE= before one sends its records to ROOT__TABLE.
@@ -69,7 +70,7 @@ func (o Options) check() (*settings, error) {
 	if !IsURL(o.URL) {
 		return nil, table.Usagef("the URL of a Kafka cluster starts with kafka:// or kafkas://")
 	}
-	s := &settings{user: o.User, password: o.Password, mechanisms: mechanismNames}
+	s := &settings{user: o.User, password: o.Password}
 	// net/url refuses several hosts, so the parts are taken apart here.
 	scheme, rest, _ := strings.Cut(o.URL, "://")
 	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
@@ -91,6 +92,7 @@ func (o Options) check() (*settings, error) {
 	if err := s.readHosts(hosts); err != nil {
 		return nil, err
 	}
+	s.mechanisms = s.safeMechanisms()
 	if err := s.readParameters(query); err != nil {
 		return nil, err
 	}
