@@ -33,6 +33,8 @@ type writer struct {
 	conveyor       *conveyor
 	// nans counts the NaNs, which are stored as text.
 	nans atomic.Int64
+	// negativeZeros counts the floats that are -0, which SQLite stores as 0.
+	negativeZeros atomic.Int64
 	// textDecimals counts, for each column, the decimals that no number holds.
 	textDecimals []atomic.Int64
 }
@@ -106,6 +108,11 @@ func (w *writer) Close() ([]table.Note, error) {
 		subject := fmt.Sprintf("table %q: NaN values stored as the text 'NaN', as SQLite has no such number", w.table.Name)
 		notes = append(notes, table.Counted("nan_as_text", subject, nans))
 	}
+	zeros := w.negativeZeros.Load()
+	if zeros > 0 {
+		subject := fmt.Sprintf("table %q: values of -0.0 stored as 0.0, as SQLite drops their sign", w.table.Name)
+		notes = append(notes, table.Counted("negative_zero", subject, zeros))
+	}
 	for i, column := range w.table.Columns {
 		count := w.textDecimals[i].Load()
 		if count > 0 {
@@ -173,6 +180,9 @@ func (e *encoder) decode(v *value, cell table.Cell, t *table.Type) {
 		v.class, v.number = sqlite3.INTEGER, cell.Int64()
 	case table.Float64:
 		f := cell.Float64()
+		if f == 0 && math.Signbit(f) {
+			e.writer.negativeZeros.Add(1)
+		}
 		if math.IsNaN(f) {
 			// As a float it would become null, so it stays text.
 			e.writer.nans.Add(1)

@@ -112,9 +112,10 @@ func TestForcedChangesAreCounted(t *testing.T) {
 	db.expect("SELECT v ->> 0 FROM b", "\uFFFD\\u0000\\\uFFFD")
 
 	db = onSQLite(t)
-	notes, err = db.column("a", sink.Fail, "float64", "NaN", "1")
+	notes, err = db.column("a", sink.Fail, "float64", "NaN", "1", "-0.0", "0.0")
 	db.succeeds(err)
 	db.noted(notes, "nan_as_text", 1)
+	db.noted(notes, "negative_zero", 1)
 	_, err = db.column("b", sink.Fail, "string", "a\x00b")
 	db.succeeds(err)
 	db.expect("SELECT hex(v) FROM b", "610062")
