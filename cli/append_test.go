@@ -49,3 +49,25 @@ func TestAppendedColumns(t *testing.T) {
 		})
 	}
 }
+
+func TestColumnsThatEarlierPartsLackGetANote(t *testing.T) {
+	enter(t, texts{"1.json": `{"a":1,"b":null,"l":[1]}`, "2.json": `{"a":2,"b":2,"c":2,"d":null,"l":[2]}`})
+	late := func(args string) []string {
+		run(t, args+" --arrays tables --table t --report report", 0)
+		for _, note := range readJSON[table.Report](t, "report").Notes {
+			if note.Kind == "late_columns" {
+				return note.Items
+			}
+		}
+		return nil
+	}
+	const parts = " -o parts/ --if-exists append"
+	equal(t, len(late("1.json"+parts)), 0)
+	equal(t, late("2.json"+parts), []string{"t.b", "t.c"})
+	equal(t, len(late("2.json"+parts)), 0)
+
+	for _, other := range []string{"-o lake/ --to delta --if-exists append", "-o new/ --if-exists replace"} {
+		late("1.json " + other)
+		equal(t, len(late("2.json "+other)), 0)
+	}
+}

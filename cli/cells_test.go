@@ -40,6 +40,10 @@ func TestCellsOfCSV(t *testing.T) {
 		csv("dates name theirs", "day,due\n28/02/2031,03/04/2031\n", "", example{
 			says: []string{"day (--type day=date:%d/%m/%Y)", "due (--type due=date:%d/%m/%Y or --type due=date:%m/%d/%Y)"},
 		}),
+		csv("a row of totals is shown", "id,kg\n1,2\n2,3\nTotal,5\n", "", example{says: []string{`mostly numbers`, `id (such as "Total")`}}),
+		csv("and so is a number that no flag reads", "kg\n2\n(7)\n3\n4\nn/a\n", "", example{says: []string{`kg (such as "(7)")`}}),
+		csv("a space before an ISO date needs no format", "id, day\n1, 2031-03-01\n", "", example{says: []string{"day (--type day=date)"}}),
+		csv("a fence of Markdown is named", "```csv\na,b\n1,2\n```\n", "", example{status: 1, says: []string{"in.csv:1: this is a code fence"}}),
 		csv("blank lines in one column are counted", "n\r\n1\r\n\r\n\r\n2\r\n", "", example{out: "n\n1\n2\n", says: []string{"null records, which give no row: 2"}}),
 		csv("and keep the lines of later rows right", "n\n\n1\n\nx\n", "--type n=int64", example{status: 1, says: []string{"in.csv:5:"}}),
 		csv("a type leaves repeated names apart", "v,v\n1,2\n,3\n", "--type *=string --to ndjson", example{out: `{"v":"1","v_2":"2"} {"v":null,"v_2":"3"}`}),
@@ -47,7 +51,7 @@ func TestCellsOfCSV(t *testing.T) {
 }
 
 func TestCodesAndProseGetNoAdvice(t *testing.T) {
-	enter(t, texts{"in.csv": "zip,phone,host,note,at\n01067,+4915112345678,10.0.0.1,5 boxes,2031-01-01T10:00:00+02:00\n"})
+	enter(t, texts{"in.csv": "zip,phone,host,note,at\n01067,+4915112345678,10.0.0.1,5 boxes,2031-01-01T10:00:00+02:00\n80331\n50667\n"})
 	_, messages, status := capture(t, "", "in.csv")
 	equal(t, status, 0)
 	equal(t, messages, "")

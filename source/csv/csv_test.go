@@ -179,7 +179,7 @@ func TestLooksOfEachColumn(t *testing.T) {
 	err := sourcetest.Each(input(t, "in.csv", "boxes;kg;empty\n1.200;3,5;\n", Options{}), func(b source.Block, _ *source.Records) {
 		looks.Add(b.(untyped.Block).Looks())
 	})
-	boxes := untyped.Look{Grouped: true, Semicolons: true}
+	boxes := untyped.Look{Grouped: true, Semicolons: true, Numbers: 1}
 	if err != nil || len(looks) != 2 || looks["boxes"] != boxes || !looks["kg"].Comma {
 		t.Errorf("got %+v, %v", looks, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/data/untyped"
 	"github.com/unnest/unnest/source/internal/value"
 )
@@ -101,6 +102,8 @@ func (r *reader) takeHeader(header sampled, delimiterGiven bool) error {
 		// Whatever is wrong with this row makes it a bad record, like any other.
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		err = errors.New("the header is not UTF-8 text; name its encoding with option `encoding`, such as windows-1252 or utf-16le")
+	case scan.StartsFence(text):
+		err = scan.ErrFence
 	case header.err != nil:
 		err = header.err
 	default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unnest/unnest/internal/data/conform"
 	"github.com/unnest/unnest/internal/data/literal"
+	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/table"
 )
 
@@ -42,6 +43,10 @@ func (l *Look) sample(cell []byte) {
 	l.samples++
 
 	const longest = 40
+	// Codes such as 007 are text on purpose.
+	if conform.LeadingDigits(cell) < len(cell) && l.Stray == "" {
+		l.Stray = scan.Printable(cell, longest)
+	}
 	switch {
 	case literal.ClassifyText(cell) != literal.Text:
 		return // An ISO date needs no other reading, and passes under any format.
@@ -84,11 +89,19 @@ func (l Look) Separators() (separators []string) {
 	return separators
 }
 
+// IsMostlyNumbers reports whether a few texts, such as "Total" or "(7)", keep the
+// column from being one of numbers.
+func (l Look) IsMostlyNumbers() bool { return l.Stray != "" && l.Numbers > l.Texts }
+
 // DateTypes returns the declarations, such as date:%d/%m/%Y, under which the
 // column's texts are dates or times.
 func (l Look) DateTypes() (types []string) {
 	if !l.Sampled {
 		return nil
+	}
+	// Only ISO dates with spaces around them pass under every format, and need none.
+	if l.NotDates == 0 {
+		return []string{table.Date.String()}
 	}
 	for i, format := range dateFormats() {
 		if l.NotDates&(1<<i) == 0 {

@@ -17,7 +17,7 @@ type Block interface {
 }
 
 // Look sums up how the cells of one column are spelled. Each field is only ever
-// set, so looks add up in any order.
+// set or raised, so looks add up in any order.
 type Look struct {
 	// Grouped is set by a number such as 1.200, whose point may group thousands,
 	// and Pointed by one such as 1.25, whose point cannot.
@@ -40,6 +40,10 @@ type Look struct {
 	NullWords uint32 `json:",omitzero"`
 	OtherText bool   `json:",omitzero"`
 
+	// Numbers and Texts count those cells. Stray is an example of a text
+	// that is more than digits.
+	Numbers, Texts int64  `json:",omitzero"`
+	Stray          string `json:",omitzero"`
 	// samples counts the texts that were tried in one block.
 	samples int
 }
@@ -70,8 +74,19 @@ func (l Looks) Add(more Looks) {
 			NotDates:   a.NotDates | b.NotDates,
 			NullWords:  a.NullWords | b.NullWords,
 			OtherText:  a.OtherText || b.OtherText,
+			Numbers:    a.Numbers + b.Numbers,
+			Texts:      a.Texts + b.Texts,
+			Stray:      leastText(a.Stray, b.Stray),
 		}
 	}
+}
+
+// leastText returns the lesser of two texts, where an empty one stands for none.
+func leastText(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return min(a, b)
 }
 
 // DecimalCommas reports whether the input is certain to write decimal commas,
@@ -94,6 +109,7 @@ func (l *Look) SeeNumber(cell []byte) bool {
 	if end != len(cell) {
 		return false
 	}
+	l.Numbers++
 	// Once a column is Pointed, nothing more depends on its numbers.
 	if l.Pointed || point == end || cell[point] != '.' {
 		return true
@@ -116,6 +132,7 @@ func mayBeGrouped(before, after []byte) bool {
 
 // SeeText looks at a cell that is rendered as a string. It must not be empty.
 func (l *Look) SeeText(cell []byte) {
+	l.Texts++
 	// A number starts with a digit, a sign, a space or the symbol of a currency.
 	// Those of ASCII all come before the letters, so most text ends the test here.
 	mayBeNumber := cell[0] <= '9' || cell[0] >= utf8.RuneSelf

@@ -166,6 +166,7 @@ func (b *builder) finish(t *outline) (table.Table, error) {
 	t.mapSlots()
 	b.mapPartitions(t, &finished)
 	b.noteSharedColumns(t, &finished)
+	b.noteLateColumns(t, &finished)
 	return finished, nil
 }
 

@@ -20,6 +20,7 @@ var (
 	kindMissingTables     = &noteKind{"missing_tables", "declared tables that the data lacks"}
 	kindUnmatched         = &noteKind{"unmatched", "matched nothing"}
 	kindNoPartitionColumn = &noteKind{"no_partition_column", "partition columns that the data lacks, so that its rows lie in the partition of null"}
+	kindLateColumns       = &noteKind{"late_columns", "columns that earlier part files have no values for, and that readers may leave out unless they match the parts by column name"}
 	kindSeveralTables     = &noteKind{"several_tables", "names that match in several tables, where a path such as .id would mean one"}
 )
 
@@ -32,6 +33,7 @@ var (
 	kindOtherNumbers    = &noteKind{"number_spelling", "columns of numbers in another spelling are string, unless read with a flag"}
 	kindOtherDates      = &noteKind{"date_spelling", "columns of dates in another spelling are string, unless read with a flag"}
 	kindNullWords       = &noteKind{"null_spelling", "columns that are numbers but for a word are string, unless it is read as null"}
+	kindStrayText       = &noteKind{"stray_text", "columns that are mostly numbers are string, as they have other text too"}
 	kindThousands       = &noteKind{"ambiguous_numbers",
 		"numbers such as 1.200 are string where the input seems to write decimal commas (option `decimal_separator` says what the point is)"}
 )
@@ -78,6 +80,26 @@ func (b *builder) noteSharedColumns(t *outline, finished *table.Table) {
 		if isShared && c.listed == nil {
 			paths := finished.Columns[c.place].Paths
 			b.notes.add(kindShared, b.prefix(t)+c.name+" ("+report.List(paths)+")")
+		}
+	}
+}
+
+// noteLateColumns notes the columns that get their first values in a directory that
+// has part files already. Most readers take the columns of one file, without a word.
+func (b *builder) noteLateColumns(t *outline, finished *table.Table) {
+	addsParts := b.limits.Partitions && !b.limits.PartitionsInLog && !b.limits.Replaces
+	if !addsParts || t.stored == nil {
+		return
+	}
+	hadValues := map[string]bool{}
+	for i := range t.stored.Columns {
+		c := &t.stored.Columns[i]
+		hadValues[c.Name] = c.Declared || !holdsOnlyNulls(c)
+	}
+	for i := range finished.Columns {
+		c := &finished.Columns[i]
+		if !holdsOnlyNulls(c) && !hadValues[c.Name] {
+			b.notes.add(kindLateColumns, b.prefix(t)+c.Name)
 		}
 	}
 }

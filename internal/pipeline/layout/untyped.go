@@ -117,6 +117,8 @@ func (b *builder) adviseOnLook(c *column, state profile.State) {
 		hasNumbers := state.Classes&literal.Numbers != 0 && !look.OtherText || len(separators) > 0
 		if hasNumbers && state.Classes.AllAmong(literal.Numbers|literal.Text) {
 			b.typeNotes.add(kindNullWords, withChoices(c.name, []string{strings.Join(nullOptions, " ")}))
+		} else {
+			b.noteStrayText(c, look)
 		}
 	case state.Classes.AllAmong(literal.Numbers|literal.Text) && len(separators) > 0 && !separatorGiven:
 		for _, separator := range separators {
@@ -130,6 +132,16 @@ func (b *builder) adviseOnLook(c *column, state profile.State) {
 			options = append(options, "option `types` "+shell.Quote(c.nodes[0].Site.Name+"="+dateType))
 		}
 		b.typeNotes.add(kindOtherDates, withChoices(c.name, options))
+	default:
+		b.noteStrayText(c, look)
+	}
+}
+
+// noteStrayText shows the text that has made a column of numbers string. It is often
+// a row of totals, or the error of a spreadsheet's formula.
+func (b *builder) noteStrayText(c *column, look untyped.Look) {
+	if look.IsMostlyNumbers() {
+		b.typeNotes.add(kindStrayText, c.name+` (such as "`+look.Stray+`")`)
 	}
 }
 
