@@ -308,7 +308,28 @@ func TestDriftAsABadRecord(t *testing.T) {
 			},
 			ask: askWhere, rows: "1,~ 1,2031-01-01T09:30:00.123456789+01:00 1,~",
 		},
+		{
+			name: "versions that each fit, but not together",
+			args: "--if-exists merge --key n --newest v",
+			steps: []driftStep{
+				{in: valuesOfV(1, "1")},
+				{in: valuesOfV(2, "NaN", "9007199254740993"), status: 1, says: []string{"at v: ", "cannot hold 9007199254740993", "beside the run's other values"}},
+			},
+			ask: "select n, v from t", rows: "1,1",
+		},
 	})
+}
+
+func TestVersionsInQuotesGetANote(t *testing.T) {
+	enter(t, texts{"in.ndjson": lines(`{"id":1,"v":"9"}`, `{"id":1,"v":"10"}`)})
+	const merge = "in.ndjson --if-exists merge --key id --newest v --table t "
+	run(t, merge+"-o text.sqlite", 0, `numbers in the string column v`, `: 2 (the first is "9")`, "--type")
+
+	db := newSQLite(t)
+	_, messages, status := capture(t, "", strings.Fields(merge+"--type v=int64 -o "+db.place)...)
+	equal(t, status, 0)
+	equal(t, strings.Contains(messages, "compare as text"), false)
+	equal(t, db.askText(t, "select v from t"), "10")
 }
 
 func TestDriftOfTypedCells(t *testing.T) {

@@ -122,12 +122,14 @@ func (w *writing) merge(ctx context.Context, sink table.Sink, root *profile.Tabl
 	if err := w.findNewest(m, root, t); err != nil {
 		return err
 	}
-	m.Records = d.records(m, summaries)
+	var quoted quotedVersions
+	m.Records = quoted.watch(m, d.records(m, summaries))
 
 	merged, notes, err := sink.Merge(ctx, m)
 	if err != nil {
 		return err
 	}
+	notes = append(notes, quoted.notes(m.Newest.Name)...)
 	w.tally.Merged.Add(merged)
 	w.tally.Notes = table.AddNotes(w.tally.Notes, notes...)
 	return nil

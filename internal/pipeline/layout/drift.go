@@ -136,9 +136,16 @@ func (b *builder) siftColumns(t *outline) error {
 func isNewest(n *profile.Node) bool { return n.Site.IsNewest }
 
 // unguardedMisfit is the error for a value that makes a bad record, where no guard
-// could know that while it was read. The table may have changed since, for one.
+// could know that while it was read. Kept rows do not know their lines, so it gives
+// the path and the value to search for.
 func (b *builder) unguardedMisfit(t *outline, c *column, spelled string) error {
-	return fmt.Errorf("table %s: %w", t.name, newGuard(c.stored, b.profile.Plan).Refuse(spelled))
+	var paths []string
+	for _, n := range c.nodes {
+		paths = append(paths, n.Site.Path)
+	}
+	cause := newGuard(c.stored, b.profile.Plan).Refuse(spelled)
+	return fmt.Errorf("table %s: at %s: %w; its line is not known, since it misfits only beside the run's other values, "+
+		"or since another run has changed the table meanwhile", t.name, report.Printable(report.List(paths)), cause)
 }
 
 // sieveFor returns a sieve for the cells of c, or nil if its stored or chosen type
