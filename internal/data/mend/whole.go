@@ -40,11 +40,8 @@ func isBracketed(text []byte) bool {
 
 // Advise returns the cause of the fault at text[at], and adds to it if lenient
 // reading would mend that fault. context is JSON that leads to where text starts,
-// such as `[` for an item of a list. A fence of Markdown gets a cause of its own.
+// such as `[` for an item of a list.
 func Advise(cause error, context string, text []byte, at int) error {
-	if context == "" && at == 0 && scan.StartsFence(text) {
-		return scan.ErrFence
-	}
 	const reach = 64 << 10 // The token with the fault must end within it.
 	_, edits, _ := upToFault([]byte(context), text[:min(len(text), at+reach)])
 	if len(edits) == 0 || edits[0].Start > len(context)+at {

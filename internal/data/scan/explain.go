@@ -60,10 +60,13 @@ func Explain(text []byte, marks bool) Fault {
 	}
 }
 
-// reword returns the cause of a syntax error in text, and names two common
+// reword returns the cause of a syntax error in text, and names some common
 // mistakes better than the decoder does.
 func reword(syntax *jsontext.SyntacticError, text []byte, inContainer bool) error {
 	at := int(syntax.ByteOffset)
+	if !inContainer && StartsFence(text[at:]) {
+		return ErrFence
+	}
 	if rest, ok := bytes.CutPrefix(text[at:], []byte(",")); ok && inContainer {
 		rest = bytes.TrimLeft(rest, WhiteSpace)
 		if len(rest) > 0 && ClosesContainer(rest[0]) {
