@@ -38,6 +38,8 @@ func TestDecide(t *testing.T) {
 		{"a bad first line of NDJSON", "{x}\n{}\n", named, framing.Lines},
 		{"a long object", long, Clues{}, framing.Unknown},
 		{"a long object that is read in parts", long, Clues{InParts: true}, framing.Values},
+		{"a shorter one", long[:longFirstLine], Clues{InParts: true}, framing.Unknown},
+		{"a shorter one whose framing matters little", long[:longFirstLine], Clues{InParts: true, OnlyForErrors: true}, framing.Values},
 		{"a scalar", "1", Clues{}, framing.Values},
 		{"a list", "[", Clues{}, framing.Items},
 		{"a list that may be a line", "[1]\n", named, framing.Unknown},

@@ -12,6 +12,10 @@ import (
 // that is all on one line may be of any length.
 const longestFirstLine = 4 << 20
 
+// longFirstLine takes its place where the framing only words the errors, which
+// is not worth a large first chunk.
+const longFirstLine = 256 << 10
+
 // Clues is what is known of a text apart from its bytes.
 type Clues struct {
 	// Lines says that the input's name or format calls it NDJSON.
@@ -23,6 +27,9 @@ type Clues struct {
 	// InParts says that the first value need not fit into memory, because only
 	// parts of it are read at a time.
 	InParts bool
+	// OnlyForErrors says that Lines and Values would give the same records, and
+	// differ only in how a fault is worded.
+	OnlyForErrors bool
 	// Prefixed says that the text is a log, of which each line is a record.
 	Prefixed bool
 	// OfLists says that the records are lists.
@@ -89,7 +96,8 @@ func decideObject(t *text, p int, clues Clues) framing.Kind {
 
 // decideInsideLine is decideObject before the end of the first line has come.
 func decideInsideLine(t *text, p int, clues Clues) framing.Kind {
-	if clues.InParts && len(t.data) >= longestFirstLine {
+	hasWaited := len(t.data) >= longestFirstLine || clues.OnlyForErrors && len(t.data) >= longFirstLine
+	if clues.InParts && hasWaited {
 		return framing.Values
 	}
 	end := t.valueEnd(p)

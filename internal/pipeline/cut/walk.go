@@ -164,6 +164,7 @@ func (c *Cutter) takeTopLevel(p int) (int, error) {
 	o := &c.options
 	if c.framing == framing.Unknown {
 		clues := Clues{Lines: o.Lines, Rejects: o.Rejects, Ended: c.input.ended, InParts: o.Plan.Wrapped || o.Descend}
+		clues.OnlyForErrors = !o.Rejects
 		c.framing = Decide(c.text.data, clues.With(o.Plan))
 	}
 	first := c.text.At(p)
