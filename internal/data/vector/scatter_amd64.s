@@ -71,7 +71,8 @@ long:
 	ADDQ $const_head, DX
 	JMP  sized
 
-row:
+row: // BX is R10 already, but R10 does not wait for the cells, so that rows overlap.
+	MOVQ R10, BX
 	CMPQ BX, data_len+8(FP)
 	JAE  stop
 	MOVL (SI)(BX*1), AX

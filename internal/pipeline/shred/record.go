@@ -27,6 +27,9 @@ type recordParser struct {
 	direct bool
 	// first is where the rows of the open root row start.
 	first firstRows
+	// before is the state in which that row began, if it needs items. As a local
+	// variable it would be cleared for every record.
+	before savepoint
 	trial trial
 }
 
@@ -217,9 +220,8 @@ func (r *recordParser) rootRow(n *node, pos int) int {
 	}
 	p, t := r.parser, n.table
 	out := &p.out
-	var before savepoint
 	if n.needsItems {
-		before = out.save()
+		r.before = out.save()
 	}
 	r.first = firstRows{staged: len(out.rows.staged), root: t.rows}
 	serialBefore := p.serial
@@ -262,7 +264,7 @@ func (r *recordParser) rootRow(n *node, pos int) int {
 		return end
 	}
 	if n.needsItems && !out.rows.hasLeaves() && !out.rows.checker.deleting {
-		r.withoutRows(t, before)
+		r.withoutRows(t, r.before)
 		return end
 	}
 

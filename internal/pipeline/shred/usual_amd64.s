@@ -17,6 +17,9 @@
 //
 // Nothing counts but the whole members of the caller's object. So the loop can stop
 // anywhere, and has nothing to undo.
+//
+// Each member must wait for the end of the one before, and that sets the pace. So SI comes
+// from as few steps as can be, and all checks stand beside those.
 
 // SPLAT fills a register with one byte. It uses AX.
 #define SPLAT(value, x, y) \
@@ -26,8 +29,11 @@
 #define BACKSLASHES Y9
 #define CONTROLS    Y10
 #define ZEROS       X11
-#define NINES       X12
-#define POINTS      X13
+#define POINTS      X12
+
+// Adding TO_LOWEST makes a minus the lowest signed byte, and a nine one of MOVED_NINES.
+#define TO_LOWEST   X13
+#define MOVED_NINES X14
 
 // These are the lowest and the highest byte at each place of a time. The last six are not used.
 DATA leastOfTime<>+0(SB)/32, $"1000-00-00 00:00:00.000000......"
@@ -45,8 +51,9 @@ TEXT ·usualLoop(SB), NOSPLIT, $128-48
 	SPLAT(0x5c, X9, BACKSLASHES)
 	SPLAT(0x1f, X10, CONTROLS)
 	SPLAT(0x30, X11, ZEROS)
-	SPLAT(9, X12, NINES)
-	SPLAT(0x2e, X13, POINTS)
+	SPLAT(0x2e, X12, POINTS)
+	SPLAT(0x53, X13, TO_LOWEST)
+	SPLAT(0x8c, X14, MOVED_NINES)
 	MOVQ p+0(FP), R14
 	MOVQ member+8(FP), DX
 	MOVQ pos+16(FP), SI
@@ -72,18 +79,22 @@ value:
 	XORL      R13, R13
 	CMPL      BX, $0x2d // a minus
 	SETEQ     R13
-	VPSUBB    ZEROS, X0, X1
-	VPMINUB   NINES, X1, X2
-	VPCMPEQB  X1, X2, X1         // the digits
-	VPCMPEQB  POINTS, X0, X2     // the points
-	VPOR      X1, X2, X1
+	VPADDB    TO_LOWEST, X0, X1
+	VPCMPGTB  MOVED_NINES, X1, X1 // what lies outside the range from the minus to the nine
 	VPMOVMSKB X1, CX
-	VPMOVMSKB X2, AX
-	ORL       R13, CX
-	NOTL      CX
 	TZCNTL    CX, CX
 	CMPL      CX, $const_safeDigits
 	JA        miss
+
+	// That range also has the point and the slash. Only a sign and points may be below the zero.
+	VPCMPEQB  POINTS, X0, X2
+	VPMOVMSKB X2, AX
+	VPCMPGTB  X0, ZEROS, X1
+	VPMOVMSKB X1, BX
+	XORL      AX, BX
+	BZHIL     CX, BX, BX
+	CMPL      BX, R13
+	JNE       miss
 
 	// AX becomes the place of the only point, or the length if there is none.
 	BZHIL  CX, AX, AX
@@ -152,7 +163,8 @@ key: // SI is at the comma or the brace before it.
 	JA      longKey
 
 predicted:
-	LEAQ    1(SI)(CX*1), SI
+	INCQ    CX
+	ADDQ    CX, SI
 	CMPQ    R8, node_stamp(DX)
 	JEQ     stop
 	MOVBLZX node_rest(DX), AX
@@ -176,34 +188,38 @@ nextWord:
 	JB      nextWord
 	JMP     predicted
 
-text: // CX counts its bytes, up to the first quote, backslash or control byte.
+text: // R13 counts the bytes that have been looked at. No backslash or control byte may come before the quote.
 	TESTL $const_classText, node_passes(DX)
 	JZ    date
-	MOVQ  $-32, CX
+	XORL  R13, R13
 
 moreText:
-	ADDQ      $32, CX
-	VMOVDQU   1(SI)(CX*1), Y0
-	VMOVDQU   Y0, const_cellHead(DI)(CX*1)
+	VMOVDQU   1(SI), Y0
 	VPCMPEQB  QUOTES, Y0, Y1
+	VPMOVMSKB Y1, AX
+	VMOVDQU   Y0, const_cellHead(DI)(R13*1)
 	VPCMPEQB  BACKSLASHES, Y0, Y2
 	VPMINUB   CONTROLS, Y0, Y3
 	VPCMPEQB  Y0, Y3, Y3
-	VPOR      Y1, Y2, Y1
-	VPOR      Y1, Y3, Y1
-	VPMOVMSKB Y1, AX
-	TZCNTL    AX, AX
-	JCS       moreText
-	ADDQ      AX, CX
-	CMPB      1(SI)(CX*1), $0x22
-	JNE       miss
-	CMPQ      CX, $const_longCell
-	JAE       miss
-	CMPQ      CX, parser_shortestText(R14)
-	JB        miss
+	VPOR      Y2, Y3, Y2
+	VPMOVMSKB Y2, BX
+	BLSMSKL   AX, CX
+	TESTL     CX, BX
+	JNZ       miss
+	TZCNTL    AX, CX
+	JCC       closingQuote
+	ADDQ      $32, SI
+	ADDQ      $32, R13
+	JMP       moreText
 
-quoted: // The CX bytes after SI have been copied, and a quote follows them.
-	LEAQ 2(SI)(CX*1), SI
+closingQuote:
+	ADDQ $2, SI
+	ADDQ CX, SI
+	ADDQ R13, CX
+	CMPQ CX, $const_longCell
+	JAE  miss
+	CMPQ CX, parser_shortestText(R14)
+	JB   miss
 	LEAL const_plainBits(CX), AX
 	JMP  cell
 
@@ -280,7 +296,9 @@ timeEnds: // BX is its class.
 	ANDL  const_timesAt(R14), BX
 	TESTL BX, node_passes(DX)
 	JZ    miss
-	JMP   quoted
+	LEAQ  2(SI)(CX*1), SI
+	LEAL  const_plainBits(CX), AX
+	JMP   cell
 
 other:
 	CMPL BX, $0x7b // an opening brace
