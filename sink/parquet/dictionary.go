@@ -95,5 +95,13 @@ func (s sizing) newSlots(entries int) slots {
 			size *= 2 // Small tables grow fourfold, to be rebuilt less often.
 		}
 	}
-	return make(slots, size)
+	return emptySlots(size)
+}
+
+// emptySlots writes its zeros itself. A page that is fresh from the system faults twice
+// if it is read before it is written, and the second fault interrupts all other cores.
+func emptySlots(size int) slots {
+	s := make(slots, size)
+	clear(s)
+	return s
 }

@@ -147,7 +147,7 @@ func (d *wordDictionary) rebuild() {
 	limit := min(maxGridSlots, gridSlotsPerEntry*len(entries)+d.sizing.small/16)
 	d.grid = fitGrid(entries, d.floats, uint64(limit))
 	if d.grid.exists() {
-		d.slots = make(slots, d.grid.size)
+		d.slots = emptySlots(int(d.grid.size))
 		for i, v := range entries {
 			d.slots[d.grid.slotOf(v)] = uint32(i + 1)
 		}
