@@ -3,8 +3,6 @@ package sink
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/unnest/unnest/internal/plumbing/tempfile"
 	"github.com/unnest/unnest/table"
@@ -36,10 +34,10 @@ func (u *uploads) create(ctx context.Context, tableName, name string) (Upload, e
 // their children. Their order does not matter after a power cut, so each local folder
 // is synced once, and not once for each file.
 func (u *uploads) commitWaiting(commit func(Upload) error) error {
-	folders := map[string]bool{}
+	var folders tempfile.Folders
 	for _, file := range u.waiting {
 		if onDisk, ok := file.Upload.(*tempfile.Output); ok {
-			folders[onDisk.SkipFolderSync()] = true
+			folders.Watch(onDisk)
 		}
 	}
 	for _, files := range runsOf(u.waiting, func(w waitingFile) string { return w.table }) {
@@ -47,7 +45,7 @@ func (u *uploads) commitWaiting(commit func(Upload) error) error {
 			return err
 		}
 	}
-	return sideBySide(slices.Collect(maps.Keys(folders)), requestsAtOnce, tempfile.SyncFolder)
+	return folders.Sync()
 }
 
 func (u *uploads) discard() (err error) {

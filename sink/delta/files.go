@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/unnest/unnest/internal/plumbing/tempfile"
 	"github.com/unnest/unnest/sink"
 )
 
@@ -41,6 +42,8 @@ type newFiles struct {
 	showing     errgroup.Group
 	showingLock sync.Mutex
 	limit       sync.Once
+	// folders has the local ones that those uploads have changed.
+	folders tempfile.Folders
 }
 
 func (f *newFiles) remember(name string) {
@@ -84,6 +87,9 @@ func (f *newFiles) show(name string, upload sink.Upload, size int64) error {
 	if size > small {
 		return end()
 	}
+	if onDisk, ok := upload.(*tempfile.Output); ok {
+		f.folders.Watch(onDisk)
+	}
 	f.showingLock.Lock()
 	defer f.showingLock.Unlock()
 	f.limit.Do(func() { f.showing.SetLimit(atOnce) })
@@ -95,6 +101,11 @@ func (f *newFiles) show(name string, upload sink.Upload, size int64) error {
 func (f *newFiles) wait() error {
 	f.showingLock.Lock()
 	defer f.showingLock.Unlock()
+	// A folder that fails to sync is kept as an error of the group, since a second sync could succeed in vain.
+	if err := f.showing.Wait(); err != nil {
+		return err
+	}
+	f.showing.Go(f.folders.Sync)
 	return f.showing.Wait()
 }
 

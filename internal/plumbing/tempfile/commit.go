@@ -45,14 +45,6 @@ func (o *Output) CommitNew() error {
 	return o.commit(o.claim)
 }
 
-// SkipFolderSync makes Commit leave the file's own folder unsynced, and returns
-// that folder. It is for a caller that commits many files and then calls
-// [SyncFolder] once.
-func (o *Output) SkipFolderSync() (dir string) {
-	o.skipFolderSync = true
-	return filepath.Dir(o.target)
-}
-
 func (o *Output) commit(giveName func() error) error {
 	if err := o.Finish(); err != nil {
 		return err
@@ -60,32 +52,21 @@ func (o *Output) commit(giveName func() error) error {
 	if o.isDirect() {
 		return o.failed("write", o.file.Close())
 	}
-	dir := filepath.Dir(o.target)
-	if err := MakeFolders(dir); err != nil {
+	folders := o.folders
+	if folders == nil {
+		folders = new(Folders)
+	}
+	if err := folders.make(filepath.Dir(o.target)); err != nil {
 		return o.failed("write", err)
 	}
 	if err := giveName(); err != nil {
 		return o.failed("write", err)
 	}
-	if o.skipFolderSync {
+	folders.add(filepath.Dir(o.target))
+	if o.folders != nil {
 		return nil
 	}
-	return o.failed("write", SyncFolder(dir))
-}
-
-// MakeFolders makes dir and any missing folders above it. The name of each new
-// folder is an entry in its parent, so the parents are synced.
-func MakeFolders(dir string) error {
-	existing := NearestFolder(dir)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	for ; dir != existing; dir = filepath.Dir(dir) {
-		if err := SyncFolder(filepath.Dir(dir)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return o.failed("write", folders.Sync())
 }
 
 // replace gives the file its name, whether or not the name is taken.

@@ -70,7 +70,7 @@ func TestOrderOfSyncs(t *testing.T) {
 		}
 
 		check(t, written(t, open, path, "old").CommitNew())
-		expect("3 bytes: ", "a: ", ".: ", "a/b: old")
+		expect("3 bytes: ", ".: old", "a: old", "a/b: old")
 
 		check(t, written(t, open, path, "newer").Commit())
 		expect("5 bytes: old", "a/b: newer")
@@ -78,10 +78,11 @@ func TestOrderOfSyncs(t *testing.T) {
 		out := written(t, open, path, "newest")
 		check(t, out.Finish())
 		expect("6 bytes: newer")
-		dir := out.SkipFolderSync()
+		var folders Folders
+		folders.Watch(out)
 		check(t, out.Commit())
 		expect()
-		check(t, SyncFolder(dir))
+		check(t, folders.Sync())
 		expect("a/b: newest")
 	})
 }

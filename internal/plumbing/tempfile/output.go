@@ -20,9 +20,10 @@ type Output struct {
 	reserved int64 // How many bytes have been given blocks ahead of time.
 	sent     int64 // How many bytes the system has been told to send to the disk.
 
-	finished       bool
-	finishErr      error
-	skipFolderSync bool
+	finished  bool
+	finishErr error
+	// folders is nil unless the caller syncs them itself.
+	folders *Folders
 }
 
 // Create starts the file at path. It keeps the permissions of a file that it

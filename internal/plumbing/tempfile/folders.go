@@ -1,0 +1,70 @@
+package tempfile
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Folders lists the folders that have got new entries, so that a caller who commits many
+// files syncs each folder once. It is safe for concurrent use, and its zero value is empty.
+type Folders struct {
+	mu      sync.Mutex
+	changed map[string]bool
+}
+
+// Watch has the Commit of o leave its folders to f. The file's name then survives a
+// power cut only once [Folders.Sync] has returned.
+func (f *Folders) Watch(o *Output) { o.folders = f }
+
+func (f *Folders) add(dir string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.changed == nil {
+		f.changed = map[string]bool{}
+	}
+	f.changed[dir] = true
+}
+
+// make makes dir and any missing folders above it. The name of each is an entry in its parent.
+func (f *Folders) make(dir string) error {
+	existing := NearestFolder(dir)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	for ; dir != existing; dir = filepath.Dir(dir) {
+		f.add(filepath.Dir(dir))
+	}
+	return nil
+}
+
+// Sync syncs the folders and empties the list. No Commit may be under way.
+func (f *Folders) Sync() error {
+	// A few gain nothing from goroutines. Many mostly wait for the disk, and can share that wait.
+	const few, atOnce = 4, 32
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	if len(f.changed) <= few {
+		group.SetLimit(1)
+	}
+	for _, dir := range slices.Sorted(maps.Keys(f.changed)) {
+		group.Go(func() error { return SyncFolder(dir) })
+	}
+	f.changed = nil
+	return group.Wait()
+}
+
+// MakeFolders makes dir and any missing folders above it, so that they survive a power cut.
+func MakeFolders(dir string) error {
+	var folders Folders
+	if err := folders.make(dir); err != nil {
+		return err
+	}
+	return folders.Sync()
+}
