@@ -170,15 +170,17 @@ func (s *session) setUp(j job) (task, error) {
 	case "s3":
 		s.outputs++
 		t.output = fmt.Sprintf("s3://%s/out%d/", s.name(), s.outputs)
+	case "dir":
+		// These stay until the session ends. Without a journal, ext4 is slow to make files
+		// just after many were deleted, and the next run would pay for that.
+		s.outputs++
+		t.output = s.path(fmt.Sprint("folder", s.outputs)) + "/"
 	default:
 		out := s.path("out")
 		if err = os.RemoveAll(out); err == nil {
 			err = os.Mkdir(out, 0o755)
 		}
 		t.output = out + "/data." + j.to
-		if j.to == "dir" {
-			t.output = out + "/data/"
-		}
 	}
 	if err != nil {
 		return t, err

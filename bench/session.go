@@ -29,7 +29,7 @@ type session struct {
 	// ready remembers whether each need is met.
 	ready   map[need]error
 	cleanup []func() error
-	// uploaded holds the inputs in the bucket, and outputs counts its prefixes.
+	// uploaded holds the inputs in the bucket, and outputs counts the prefixes and folders.
 	uploaded map[string]bool
 	outputs  int
 }
