@@ -188,7 +188,7 @@ func (r *ruleNode) AddExplodedRow(item scan.Entry) int {
 	if r.node.site.Members && !r.putItemKey(item) {
 		return scan.Refused
 	}
-	end := p.value(n, item.Value)
+	end := p.item(n, item.Value)
 	if end == scan.Refused || p.hasZipped(postponed) && !p.zip(n, item.Value, postponed, nil) {
 		return scan.Refused
 	}

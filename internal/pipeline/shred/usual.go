@@ -29,3 +29,12 @@ func (p *parser) usualRun(member *node, pos int, serial uint64) (last *node, end
 	p.out.cells.reserve(pos)
 	return usualLoop(p, member, pos, serial)
 }
+
+// item is [parser.value] for an item of a list. No member is predicted after one, so
+// the loop stops at its end.
+func (p *parser) item(n *node, pos int) int {
+	if last, end := p.usualRun(n, pos, 0); last != nil {
+		return end
+	}
+	return p.value(n, pos)
+}

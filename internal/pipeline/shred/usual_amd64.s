@@ -363,6 +363,10 @@ noComma:
 	JEQ     space
 	CMPL    AX, $0x09
 	JEQ     space
+	CMPL    AX, $0x5d // a closing bracket, which may follow the caller's own value
+	JNE     miss
+	TESTL   R9, R9
+	JZ      whole
 	JMP     miss
 
 close:

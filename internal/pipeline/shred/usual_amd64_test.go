@@ -47,9 +47,21 @@ func TestTheUsualLoopAgreesWithGoOnEveryChangedByte(t *testing.T) {
 			specText := usualSpecs[(i+at)%len(usualSpecs)]
 			wantSameWithoutLoop(t, specText, usual, usual[:at])
 			wantSameWithoutLoop(t, specText, usual, usual[:at]+usual[at+1:])
-			for _, c := range []byte("012349-.eTZ:\"\\,{} \x00\x01\xff") {
+			for _, c := range []byte("012349-./eTZ:\"\\,{}] \x00\x01\xff") {
 				wantSameWithoutLoop(t, specText, usual, usual[:at]+string([]byte{c})+usual[at+1:])
 				wantSameWithoutLoop(t, specText, usual, usual[:at]+string([]byte{c})+usual[at:])
+			}
+		}
+	}
+}
+
+func TestTheUsualLoopAgreesWithGoOnItems(t *testing.T) {
+	const usual = `{"a":[1.5,-2 ,null],"b":["2031-10-19","2031-10-20"],"c":[{"t":"x"},{"t":"y"} ]}`
+	for _, specText := range []string{`{paths: {"*": zip}}`, "{paths: {a: explode, c: explode}}"} {
+		for at := range len(usual) {
+			wantSameWithoutLoop(t, specText, usual, usual[:at]+usual[at+1:])
+			for _, c := range []byte(`1",:[]{} `) {
+				wantSameWithoutLoop(t, specText, usual, usual[:at]+string([]byte{c})+usual[at+1:])
 			}
 		}
 	}

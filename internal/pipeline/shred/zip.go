@@ -264,7 +264,7 @@ func (z *zipper) take(c *zipCursor) bool {
 		end, dropped = n.forRules.DropItem(c.entry)
 	}
 	if !dropped {
-		end = p.value(n.items, c.entry.Value)
+		end = p.item(n.items, c.entry.Value)
 	}
 	if end == scan.Refused {
 		return false
