@@ -23,6 +23,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/unnest/unnest/internal/plumbing/budget"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/internal/value"
 )
@@ -52,7 +53,7 @@ func open(ctx context.Context, f *source.File) (source.Blocks, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{name: f.Name(), file: file, closer: closer, stowage: stowage{dir: f.TempDir(), free: pageBudget}}
+	r := &reader{name: f.Name(), file: file, closer: closer, threads: budget.OfReader(ctx), stowage: stowage{dir: f.TempDir(), free: pageBudget}}
 	if err := r.start(); err != nil {
 		return nil, errors.Join(err, closer.Close())
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/unnest/unnest/internal/plumbing/budget"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/internal/sourcetest"
 	"github.com/unnest/unnest/source/internal/value"
@@ -148,16 +149,19 @@ func TestLargeRowGroupGivesSmallBlocks(t *testing.T) {
 func TestPagesOverTheBudget(t *testing.T) {
 	for _, version := range []int{1, 2} {
 		file, want := orders(t, 100_000, pq.DataPageVersion(version), pq.PageBufferSize(200_000), pq.MaxRowsPerRowGroup(60_000))
-		in := sourcetest.Piped(t, "a.parquet", file, Format())
-		blocks, err := in.Blocks(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		r := blocks.(*reader)
-		r.stowage.free = 0
-		in.Blocks = func(context.Context) (source.Blocks, error) { return r, nil }
-		if sourcetest.Expect(t, in, want); r.stowage.file == nil {
-			t.Error("no page was stowed")
+		for _, threads := range []int{1, 4} {
+			in := sourcetest.Piped(t, "a.parquet", file, Format())
+			blocks, err := in.Blocks(budget.ForReader(t.Context(), threads))
+			if err != nil {
+				t.Fatal(err)
+			}
+			r := blocks.(*reader)
+			r.stowage.free = 250_000 // This is room for one page.
+			in.Blocks = func(context.Context) (source.Blocks, error) { return r, nil }
+			sourcetest.Expect(t, in, want)
+			if r.stowage.file == nil {
+				t.Error("no page was stowed")
+			}
 		}
 	}
 }

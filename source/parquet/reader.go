@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/source/internal/value"
@@ -25,6 +27,7 @@ type reader struct {
 	file    *io.SectionReader
 	schema  *schema // nil for a file of no bytes
 	columns []column
+	threads int
 	// groups lists the row groups after the current one, and left counts the rows
 	// of that one that no block has yet.
 	groups []format.RowGroup
@@ -123,6 +126,42 @@ func (r *reader) startGroup() error {
 		if err := r.columns[i].start(&group.Columns[i]); err != nil {
 			return r.columnError(i, err)
 		}
+	}
+	return r.loadFirstPages(group.Columns)
+}
+
+// loadFirstPages inflates the first pages of the larger chunks side by side. Some writers
+// put a whole chunk into one page, and all workers would wait while those went one by one.
+func (r *reader) loadFirstPages(chunks []format.ColumnChunk) error {
+	// A smaller chunk is not worth a goroutine, and several larger ones would take much memory.
+	const smallest, largest, mostAtOnce = 64 << 10, 8 << 20, 4
+	if r.threads < 2 || r.left == 0 {
+		return nil
+	}
+	var chosen []int
+	for i := range chunks {
+		size := chunks[i].MetaData.TotalUncompressedSize
+		if !r.columns[i].unwanted && smallest <= size && size <= largest {
+			chosen = append(chosen, i)
+		}
+	}
+	faults := make([]error, len(chosen))
+	var loading errgroup.Group
+	loading.SetLimit(min(r.threads, mostAtOnce))
+	for place, i := range chosen {
+		loading.Go(func() error {
+			faults[place] = r.loadFirstPage(i)
+			return nil
+		})
+	}
+	_ = loading.Wait() // The first column's fault counts, and not the one that was met first.
+	return cmp.Or(faults...)
+}
+
+func (r *reader) loadFirstPage(i int) (err error) {
+	defer value.Recover(&err, r.name, formatName)
+	if _, err := r.columns[i].advance(); err != nil {
+		return r.columnError(i, err)
 	}
 	return nil
 }

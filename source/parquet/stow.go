@@ -3,6 +3,7 @@ package parquet
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/unnest/unnest/internal/plumbing/tempfile"
 )
@@ -18,6 +19,8 @@ const (
 // column needs a page at once, and some writers put a whole chunk in one.
 type stowage struct {
 	dir string
+	// mu is for the first pages of a row group, which are loaded side by side.
+	mu sync.Mutex
 	// free is what is left of the budget. It is negative once that is overdrawn.
 	free int
 	// file is made when the first page is stowed, and end is its first free byte.
@@ -47,15 +50,26 @@ func (s *stowage) close() error {
 // withinBudget calls load for a page of size bytes, and stows it if need be.
 func (p *pages) withinBudget(size int, load func() error) error {
 	p.stowed.next, p.stowed.end = 0, 0
+	before := p.memory()
+	claimed := max(0, size-cap(p.page))
 	isSmall := size <= 2*windowSize // Stowing it would save no memory.
-	fits := size <= cap(p.page)+max(p.stowage.free, 0)
-	if !isSmall && !fits {
+	if !p.stowage.claim(claimed, isSmall) {
 		return p.loadAndStow(load)
 	}
-	before := p.memory()
 	err := load()
-	p.stowage.free -= p.memory() - before
+	p.stowage.claim(p.memory()-before-claimed, true)
 	return err
+}
+
+// claim takes bytes from the budget if it has them or they must be had, and reports whether it did.
+func (s *stowage) claim(bytes int, must bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !must && bytes > max(s.free, 0) {
+		return false
+	}
+	s.free -= bytes
+	return true
 }
 
 func (p *pages) memory() int { return cap(p.page) + cap(p.decoded) }
@@ -63,6 +77,8 @@ func (p *pages) memory() int { return cap(p.page) + cap(p.decoded) }
 // loadAndStow loads a page into the buffers of the stowage. Its runs are small
 // and stay in memory, and its plain values go to the file.
 func (p *pages) loadAndStow(load func() error) error {
+	p.stowage.mu.Lock()
+	defer p.stowage.mu.Unlock()
 	p.swapBuffers()
 	err := load()
 	p.swapBuffers()

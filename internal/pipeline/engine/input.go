@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/unnest/unnest/internal/pipeline/cut"
+	"github.com/unnest/unnest/internal/plumbing/budget"
 	"github.com/unnest/unnest/source"
 )
 
@@ -38,7 +39,7 @@ func (in *openInput) exhausted() bool { return in.cutter != nil && in.cutter.Don
 
 func (r *Reader) open(ctx context.Context, in *openInput) error {
 	if in.Blocks != nil {
-		blocks, err := in.Blocks(ctx)
+		blocks, err := in.Blocks(budget.ForReader(ctx, r.options.Threads))
 		if err != nil {
 			return err
 		}

@@ -1,5 +1,5 @@
-// Package budget tells how much memory there is: for a process in a container, and for
-// the writer of a table.
+// Package budget tells how much memory there is for a process in a container and for
+// the writer of a table, and how many threads for the reader of an input.
 package budget
 
 import "context"
@@ -19,4 +19,17 @@ func OfWriter(ctx context.Context) int64 {
 		return Unlimited
 	}
 	return bytes
+}
+
+type readerKey struct{}
+
+// ForReader returns a context that allows an input's reader so many threads.
+func ForReader(ctx context.Context, threads int) context.Context {
+	return context.WithValue(ctx, readerKey{}, threads)
+}
+
+// OfReader returns what [ForReader] has allowed, or 1.
+func OfReader(ctx context.Context) int {
+	threads, _ := ctx.Value(readerKey{}).(int)
+	return max(1, threads)
 }
