@@ -156,7 +156,7 @@ func TestPagesOverTheBudget(t *testing.T) {
 				t.Fatal(err)
 			}
 			r := blocks.(*reader)
-			r.stowage.free = 250_000 // This is room for one page.
+			r.stowage.free = 0
 			in.Blocks = func(context.Context) (source.Blocks, error) { return r, nil }
 			sourcetest.Expect(t, in, want)
 			if r.stowage.file == nil {

@@ -30,7 +30,7 @@ type recordParser struct {
 	// before is the state in which that row began, if it needs items. As a local
 	// variable it would be cleared for every record.
 	before savepoint
-	trial trial
+	trial  trial
 }
 
 // parse parses the record at pos, or a line that a source has put in its place.

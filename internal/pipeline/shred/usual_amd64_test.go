@@ -57,7 +57,7 @@ func TestTheUsualLoopAgreesWithGoOnEveryChangedByte(t *testing.T) {
 
 func TestTheUsualLoopAgreesWithGoOnItems(t *testing.T) {
 	const usual = `{"a":[1.5,-2 ,null],"b":["2031-10-19","2031-10-20"],"c":[{"t":"x"},{"t":"y"} ]}`
-	for _, specText := range []string{`{paths: {"*": zip}}`, "{paths: {a: explode, c: explode}}"} {
+	for _, specText := range []string{`{paths: {"*": zip}}`, "{paths: {a: explode}}", "{paths: {c: explode}}"} {
 		for at := range len(usual) {
 			wantSameWithoutLoop(t, specText, usual, usual[:at]+usual[at+1:])
 			for _, c := range []byte(`1",:[]{} `) {
