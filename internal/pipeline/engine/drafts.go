@@ -2,19 +2,11 @@ package engine
 
 import (
 	"context"
-	"encoding/binary"
-	"slices"
 
 	"github.com/unnest/unnest/internal/data/draft"
-	"github.com/unnest/unnest/internal/data/literal"
-	"github.com/unnest/unnest/internal/data/row"
-	"github.com/unnest/unnest/internal/data/vector"
-	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/layout"
-	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/rowstore"
-	"github.com/unnest/unnest/internal/pipeline/shred"
 	"github.com/unnest/unnest/table"
 )
 
@@ -201,84 +193,6 @@ func (all *drafts) start(td *tableDraft) bool {
 	return true
 }
 
-// forecast is [draft.Options.Forecast].
-func (all *drafts) forecast(td *tableDraft) []int32 {
-	p, k := all.dataset.Profile, &all.dataset.kept
-	p.Lock()
-	likely := layout.Forecast(p, td.source)
-	p.Unlock()
-	k.mu.Lock()
-	columns := td.columns
-	k.mu.Unlock()
-
-	order := slices.Repeat([]int32{draft.NoColumn}, len(likely))
-	isListed := make([]bool, len(columns.List))
-	for i, slots := range likely {
-		for _, slot := range slots {
-			index, ok := columns.Of(slot)
-			if ok && !isListed[index] {
-				isListed[index] = true
-				order[i] = index
-			}
-		}
-	}
-	return order
-}
-
-// updateColumns gives the draft a column for all that the paths have held so far.
-func (td *tableDraft) updateColumns() {
-	if len(td.changed) == 0 {
-		return
-	}
-	var wanted []draft.Column
-	for _, path := range td.changed {
-		path.isChanged = false
-		wanted = appendColumnsFor(wanted, path.Sighting)
-	}
-	td.changed = td.changed[:0]
-	td.columns = td.columns.With(wanted)
-}
-
-// appendColumnsFor appends the columns of a draft that hold all that a path has held.
-func appendColumnsFor(columns []draft.Column, s profile.Sighting) []draft.Column {
-	c := draft.Column{Slot: draft.NoSlot, EmptySlot: draft.NoSlot, Type: table.Type{Kind: table.String}, Spelled: true}
-	if hasEmpties(s.State) {
-		c.EmptySlot = int32(s.EmptySlot)
-	}
-	declared := s.Node.Site.Declared
-	switch {
-	case s.Classes == 0:
-	case declared != nil:
-		columns = append(columns, draft.Column{Slot: int32(s.Slot), EmptySlot: draft.NoSlot, Type: declared.Type, NotNull: declared.NotNull})
-	case hasEmpties(s.State) || s.Flags&profile.Respelled != 0:
-		c.Slot = int32(s.Slot)
-	default:
-		c.Slot = int32(s.Slot)
-		c.Type = spelledType(s.Values)
-		c.OnlyText = s.Classes.AllAmong(literal.Texts)
-	}
-	if len(c.Slots()) == 0 {
-		return columns
-	}
-	return append(columns, c)
-}
-
-// spelledType returns the type that holds some values and can give their spellings back.
-func spelledType(values profile.Values) table.Type {
-	for _, kind := range [...]table.Kind{table.Int64, table.Float64, table.Bool, table.Date, table.Timestamp, table.TimestampTZ} {
-		if values.Classes.AllAmong(plan.Holds(kind)) {
-			return table.Type{Kind: kind}
-		}
-	}
-	if values.Classes == literal.Exact {
-		decimal := drift.Narrowest(values)
-		if !vector.UsesSpans(decimal) {
-			return decimal
-		}
-	}
-	return table.Type{Kind: table.String}
-}
-
 // newJob makes some segments the next batch of a draft.
 func (all *drafts) newJob(td *tableDraft, segments []segment) job {
 	td.updateColumns()
@@ -321,82 +235,4 @@ func (all *drafts) close() {
 	for _, td := range all.started {
 		td.draft.Close()
 	}
-}
-
-// draftEncoder adds the batches of one goroutine to the draft of one table.
-type draftEncoder struct {
-	dataset *Dataset
-	source  *profile.Table
-	encoder draft.Encoder
-	loader  draft.Loader
-	noted   []byte
-}
-
-// encode drafts a batch, and returns the place of what it has noted beside that.
-func (e *draftEncoder) encode(b batch, columns *draft.Columns) (_ rowstore.Ref, err error) {
-	k := &e.dataset.kept
-	var rows []byte
-	if len(b.segments) == 1 {
-		rows = k.store.View(b.segments[0].Ref)
-	}
-	if rows == nil {
-		b.buffers.loaded, err = k.read(b.buffers.loaded, b.segments)
-		if err != nil {
-			return rowstore.Ref{}, err
-		}
-		rows = b.buffers.loaded
-	}
-	defer k.release(b.segments)
-	first := b.segments[0]
-	if first.Packed > 0 {
-		rows = e.loader.Unpack(rows, first.rows, first.Packed, columns)
-	}
-	e.noted = e.noted[:0]
-	if e.source.HasLinks() {
-		e.noted = appendPackedLinks(e.noted, rows)
-	}
-	if e.dataset.plan.HasIDs {
-		rows = b.rewrite(rows, func(s segment) segmentIDs { return k.idsOf(e.source, s) }, nil)
-	}
-
-	packed := table.Batch(row.NewBatch(b.seq, int(countRows(b.segments)), rows, columns.OfSlot))
-	(*row.Batch)(&packed).SetWeight(first.Weight)
-	e.noted, err = e.loader.Load(e.noted, &packed, columns)
-	if err != nil {
-		return rowstore.Ref{}, err
-	}
-	if err := e.encoder.Encode(&packed, columns.Typed(), &e.loader.Vectors); err != nil {
-		return rowstore.Ref{}, err
-	}
-	return k.store.Put(e.noted)
-}
-
-// appendPackedLinks appends the links of some rows as the steps from those of the row
-// before, which mostly take one byte each.
-func appendPackedLinks(dst, rows []byte) []byte {
-	var before [2]uint32
-	for next := 0; next < len(rows); {
-		start, end := row.Next(rows, next)
-		for i := range before {
-			link := binary.LittleEndian.Uint32(rows[start+i*shred.Links/2:])
-			dst = binary.AppendVarint(dst, int64(int32(link-before[i])))
-			before[i] = link
-		}
-		next = end
-	}
-	return dst
-}
-
-// appendUnpackedLinks appends the links of so many rows, and returns what follows them in packed.
-func appendUnpackedLinks(dst, packed []byte, rows int) (links, rest []byte) {
-	var before [2]uint32
-	for range rows {
-		for i := range before {
-			step, size := binary.Varint(packed)
-			packed = packed[size:]
-			before[i] += uint32(step)
-			dst = binary.LittleEndian.AppendUint32(dst, before[i])
-		}
-	}
-	return dst, packed
 }
