@@ -11,6 +11,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{name: "a group as Python writes it", args: `--name-replace (a)=\1`, status: 2, says: []string{"write ${1}"}},
 		{name: "a fence of Markdown", in: "```json\n[{\"a\":1}]\n```\n", status: 1, says: []string{"in.json:1:1: this is a code fence"}},
 		{name: "a fence around lenient text", in: "```json\n{a:1}\n```\n", args: "--lenient", status: 1, says: []string{"this is a code fence"}},
+		{name: "a fence is no prefix of a log", in: "```json\n{\"a\":1}\n{\"a\":2}\n```\n", args: "--auto", status: 1, says: []string{"this is a code fence"}},
 		{name: "groups and a dollar", in: `{"ab":1}`, args: "--keep-names --name-replace (a)(?P<n>b)=$n${1}_$$x", out: "ba_$x\n1\n"},
 		{name: "no limit on levels", in: `{"a":{"b":{"c":1}}}`, args: "--preset interloper --no-flatten-max-level", out: "a_b_c\n1\n"},
 		{

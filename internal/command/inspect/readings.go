@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unnest/unnest/internal/config"
+	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
@@ -90,6 +91,9 @@ func (o *Options) mayUnwrap() bool {
 // sound reads the inputs with the options of r, and mends them if they need it.
 func (r *reading) sound(ctx context.Context, inputs []source.Input) (*reading, error) {
 	next, err := r.read(ctx, inputs)
+	if errors.Is(err, scan.ErrFence) {
+		return next, err // Its lines would pass for those of a log, and become rows.
+	}
 	_, isMalformed := errors.AsType[*table.RecordError](err)
 	mostlyRejected := err == nil && next.tree.rejected > next.tree.root.seen
 	if isMalformed || mostlyRejected {
