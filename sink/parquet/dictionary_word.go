@@ -93,8 +93,13 @@ func (d *wordDictionary) guess(out []int32, values []uint64, missed *missList) (
 func (d *wordDictionary) guessOnGrid(out []int32, values []uint64, missed *missList) (misses int) {
 	slots := d.slots
 	d.grid.slotsOf(out, values)
+	var all int32
 	for i, slot := range out {
 		out[i] = int32(slots[slot]) - 1
+		all |= out[i]
+	}
+	if all >= 0 {
+		return 0
 	}
 	for i, index := range out {
 		missed[uint8(misses)] = uint8(i)

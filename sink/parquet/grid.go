@@ -124,13 +124,12 @@ func (g grid) slotsOf(out []int32, values []uint64) {
 }
 
 // slotOfStep returns the slot of a step, or offGridSlot if the step is out of range
-// or differs is not zero. It compiles to no branch.
+// or differs is not zero.
 func (g grid) slotOfStep(step, differs uint64) uint64 {
 	slot := step - g.origin
 	// A slot below the first wraps around, so one comparison checks both ends.
-	if slot-firstStepSlot >= g.size-firstStepSlot {
-		differs = 1
+	if differs != 0 || slot-firstStepSlot >= g.size-firstStepSlot {
+		return offGridSlot
 	}
-	allOnesIfOnGrid := uint64(oneIfNonZero(differs) - 1)
-	return slot & allOnesIfOnGrid
+	return slot
 }
