@@ -11,6 +11,7 @@ import (
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/data/row"
+	"github.com/unnest/unnest/internal/data/swar"
 	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/table"
 )
@@ -153,24 +154,44 @@ func (s *spellings) noteFloats(data []byte, spans []uint64) {
 
 // noteFloat mends the code of a float, unless its length is all that it takes.
 func (s *spellings) noteFloat(i int, text []byte) {
-	const letterBit = 0x40 // No digit, point or sign has it.
-	var union byte
-	for _, c := range text {
-		union |= c
-	}
-	hasLetter := union&letterBit != 0
-	if !hasLetter && len(text) <= shortFloat {
+	isPlain := !hasLetter(text)
+	if isPlain && len(text) <= shortFloat {
 		return
 	}
-	point := bytes.IndexByte(text, '.')
+	point := pointOf(text)
 	decimals := len(text) - point - 1
 	// A float column has no more than 17 digits that count, but any number of zeros may follow them.
-	if hasLetter || point < 0 || decimals < 2 || decimals >= longFloat || text[len(text)-1] == '0' {
+	if !isPlain || point < 0 || decimals < 2 || decimals >= longFloat || text[len(text)-1] == '0' {
 		s.noteVerbatim(i, text)
 		return
 	}
 	s.codes[i] = longFloat + byte(decimals)
 	s.extra = append(s.extra, 10*(text[len(text)-2]-'0')+text[len(text)-1]-'0')
+}
+
+// hasLetter reports whether a number has an exponent, or is NaN or an infinity.
+func hasLetter(number []byte) bool {
+	const letterBits = 0x40 * swar.Ones // No digit, point or sign has that bit.
+	if len(number) < swar.Size {
+		return slices.ContainsFunc(number, func(c byte) bool { return c > '9' })
+	}
+	// The last word overlaps the one before it.
+	union := swar.Load(number[len(number)-swar.Size:])
+	for ; len(number) > swar.Size; number = number[swar.Size:] {
+		union |= swar.Load(number)
+	}
+	return union&letterBits != 0
+}
+
+// pointOf returns the place of a number's point, or -1. Most have it in their first word.
+func pointOf(number []byte) int {
+	if len(number) >= swar.Size {
+		points := swar.Matches(swar.Load(number), '.')
+		if points != 0 {
+			return swar.First(points)
+		}
+	}
+	return bytes.IndexByte(number, '.')
 }
 
 func (s *spellings) noteTime(i int, text []byte) {

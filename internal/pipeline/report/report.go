@@ -107,8 +107,10 @@ func (r *Run) countedNotes() []table.Note {
 	note("unwrapped", counts.Unwrapped.Values, "values taken out of their wrappers")
 	note("wrapper_details", counts.Unwrapped.Details, "subtypes of bytes and times of setting that were dropped with their wrappers")
 	for i, count := range counts.Mended {
-		kind := mend.Kind(i)
-		note("lenient_"+kind.Name(), count, kind.Subject())
+		if count > 0 { // Joining the names of all kinds would be a large part of a small run.
+			kind := mend.Kind(i)
+			note("lenient_"+kind.Name(), count, kind.Subject())
+		}
 	}
 	return notes
 }
