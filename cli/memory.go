@@ -22,7 +22,23 @@ const (
 // wantedHeap is the collector's limit while the data in use fits into it.
 var wantedHeap atomic.Int64
 
-var startWatching = sync.OnceFunc(func() { watchCollector(0) })
+var startWatching = sync.OnceFunc(func() {
+	putOffFirstCollection()
+	watchCollector(0)
+})
+
+// putOffFirstCollection lets the heap reach 48 MiB, and not 4, before it is first collected.
+// The early collections find little but buffers that stay, and cost a small run a tenth of its time.
+func putOffFirstCollection() {
+	const patient = 1200
+	usual := debug.SetGCPercent(patient)
+	afterNextCollection(func() {
+		present := debug.SetGCPercent(usual)
+		if present != patient {
+			debug.SetGCPercent(present) // A feed has chosen its own meanwhile.
+		}
+	})
+}
 
 // limitMemory has the garbage collector keep the process within f.memory.
 func (f machineFlags) limitMemory() {

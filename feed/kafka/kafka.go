@@ -155,8 +155,10 @@ func (s *settings) readParameters(query string) error {
 	return nil
 }
 
-// topicName matches the names that Kafka allows.
-var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
+// Kafka allows these names. The length is not in the pattern, which would then slow every start.
+const longestTopic = 249
+
+var topicName = regexp.MustCompile(`^[\w.-]+$`)
 
 func (s *settings) readTopics(topics []string) error {
 	if len(topics) == 0 {
@@ -167,7 +169,7 @@ func (s *settings) readTopics(topics []string) error {
 		if tableName, name, ok := strings.Cut(given, "="); ok && tableName != "" {
 			topic = subscription{name: name, table: tableName}
 		}
-		if !topicName.MatchString(topic.name) {
+		if !topicName.MatchString(topic.name) || len(topic.name) > longestTopic {
 			return table.Usagef("topic %q: the name of a Kafka topic has only letters, digits, dots, dashes and underscores, and no wildcard", given)
 		}
 		// A topic that is named twice is stored once, by its first entry.
