@@ -145,7 +145,7 @@ func (b *builder) unguardedMisfit(t *outline, c *column, spelled string) error {
 	}
 	cause := newGuard(c.stored, b.profile.Plan).Refuse(spelled)
 	return fmt.Errorf("table %s: at %s: %w; its line is not known, since it misfits only beside the run's other values, "+
-		"or since another run has changed the table meanwhile", t.name, report.Printable(report.List(paths)), cause)
+		"or since another run has changed the table meanwhile", t.name, report.List(paths), cause)
 }
 
 // sieveFor returns a sieve for the cells of c, or nil if its stored or chosen type

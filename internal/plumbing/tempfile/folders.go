@@ -1,6 +1,7 @@
 package tempfile
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -44,20 +45,31 @@ func (f *Folders) make(dir string) error {
 
 // Sync syncs the folders and empties the list. No Commit may be under way.
 func (f *Folders) Sync() error {
-	// A few gain nothing from goroutines. Many mostly wait for the disk, and can share that wait.
+	// Many folders mostly wait for the disk, and can share that wait. A few are not worth goroutines.
 	const few, atOnce = 4, 32
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	dirs := f.take()
+	if len(dirs) <= few {
+		var err error
+		for _, dir := range dirs {
+			err = cmp.Or(err, SyncFolder(dir))
+		}
+		return err
+	}
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	if len(f.changed) <= few {
-		group.SetLimit(1)
-	}
-	for _, dir := range slices.Sorted(maps.Keys(f.changed)) {
+	for _, dir := range dirs {
 		group.Go(func() error { return SyncFolder(dir) })
 	}
-	f.changed = nil
 	return group.Wait()
+}
+
+// take empties the list, and returns what it had, with parents first.
+func (f *Folders) take() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	dirs := slices.Sorted(maps.Keys(f.changed))
+	f.changed = nil
+	return dirs
 }
 
 // MakeFolders makes dir and any missing folders above it, so that they survive a power cut.
