@@ -3,10 +3,15 @@
 package cli
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"io/fs"
+	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -116,6 +121,91 @@ func TestFollowEndsAtABadLineAndCanGoOnFromThere(t *testing.T) {
 	awaitColumn(t, "n", "1 2 3")
 	f.terminate(0)
 	equal(t, readJSON[table.Report](t, "r.json").Rejected, int64(1))
+}
+
+func TestFollowSetsAsideRowsThatAreTooLargeForPostgreSQL(t *testing.T) {
+	var members, key []string
+	for i := range 1100 {
+		members = append(members, fmt.Sprintf(`"m%d":0`, i))
+		key = append(key, fmt.Sprintf("%x", sha256.Sum256([]byte{byte(i), byte(i >> 8)})))
+	}
+	longKey := strings.Join(key[:200], "")
+	wide := "{" + strings.Join(members, ",") + "}"
+	for name, c := range map[string]struct{ file, text, flags, cause, record string }{
+		"wide":     {"a.ndjson", lines(`{"n":1}`, `{"n":2}`, wide, `{"n":3}`, wide, `{"n":4}`), "", "row is too big", wide},
+		"auto":     {"a.ndjson", lines(`{"n":1}`, `{"n":2}`, wide, `{"n":3}`, wide, `{"n":4}`), " --auto", "row is too big", wide},
+		"document": {"a.json", lines(`[{"n":1},`, `{"n":2},`, wide+",", `{"n":3},`, wide+",", `{"n":4}]`), "", "row is too big", wide},
+		"long key": {
+			"a.csv", lines("k,n", "a,1", longKey+",0", "b,2", longKey+"x,0", "c,3", "d,4"),
+			" --key k --if-exists merge", "index row", longKey + ",0",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			enter(t, texts{c.file: c.text})
+			url := testenv.Postgres(t)
+			args := "--follow " + c.file + " --table t -o " + url + c.flags
+			startFeed(t, args).wait(1, c.file+":3", c.cause, "--rejects")
+
+			f := startFeed(t, args+" --rejects bad")
+			numbers := func() string {
+				out, _ := exec.CommandContext(t.Context(), testenv.Tool(t, "psql"), url, "-Atc", "select n from t order by n").Output()
+				return strings.Join(strings.Fields(string(out)), " ") // The table may not be there yet.
+			}
+			f.brings("", numbers, "1 2 3 4")
+			f.terminate(0, "set aside to bad: 2")
+			rejects := readRejects(t, "bad")
+			equal(t, []any{rejects[0].Line, rejects[0].Record, rejects[1].Line}, []any{3, c.record, 5})
+		})
+	}
+}
+
+type reject struct {
+	Line   int
+	Record string
+}
+
+func readRejects(t *testing.T, name string) (rejects []reject) {
+	t.Helper()
+	for line := range strings.Lines(read(t, name)) {
+		var r reject
+		equal(t, json.Unmarshal([]byte(line), &r), nil)
+		rejects = append(rejects, r)
+	}
+	return rejects
+}
+
+func TestFollowSetsAsideARecordWithTooManyColumns(t *testing.T) {
+	enter(t, texts{"a.ndjson": lines(`{"n":1}`, `{"n":2,"b":0,"c":0}`, `{"n":3}`)})
+	f := startFeed(t, "--follow a.ndjson -o x.sqlite --table t --max-columns 2 --rejects bad")
+	awaitColumn(t, "n", "1 3")
+	f.terminate(0)
+	equal(t, readRejects(t, "bad"), []reject{{2, `{"n":2,"b":0,"c":0}`}})
+}
+
+func TestFeedsSetAsideALineThatIsLargerThanTheLimit(t *testing.T) {
+	for _, size := range []int{70 << 10, 600 << 10, 3 << 20} {
+		// The end of this line is a record by itself.
+		long := `{"n":0,"s":"` + strings.Repeat("x", size) + `"} {"n":9}`
+		whole := `{"n":0,"s":"` + strings.Repeat("y", size) + `"}`
+		text := lines(`{"n":1}`, long, `{"n":2}`, whole, whole, `{"n":3}`)
+		const flags = " -o x.sqlite --table t --max-record-size 64KiB --rejects bad"
+		for _, input := range []string{"--follow a.ndjson", "--spool spool"} {
+			t.Run(fmt.Sprint(input, size), func(t *testing.T) {
+				enter(t, texts{"a.ndjson": text})
+				f := startFeed(t, input+flags)
+				if input == "--spool spool" {
+					f.send(text)
+				}
+				awaitColumn(t, "n", "1 2 3")
+				f.terminate(0)
+				joined := map[int]string{}
+				for _, r := range readRejects(t, "bad") {
+					joined[r.Line] += r.Record
+				}
+				equal(t, maps.Equal(joined, map[int]string{2: long, 4: whole, 5: whole}), true)
+			})
+		}
+	}
 }
 
 func TestFollowToStandardOutput(t *testing.T) {

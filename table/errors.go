@@ -72,7 +72,7 @@ type unavailableError struct{ error }
 func (e unavailableError) Unwrap() []error { return []error{e.error, ErrUnavailable} }
 
 // OversizeError says that the destination has refused some row for its size, and does
-// not tell which. A feed of messages looks for that one, to set it aside.
+// not tell which. A feed looks for that one, to set it aside.
 type OversizeError struct{ Err error }
 
 func (e *OversizeError) Error() string { return e.Err.Error() }

@@ -1,18 +1,13 @@
 package live
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sort"
 
 	"github.com/unnest/unnest/feed"
-	"github.com/unnest/unnest/internal/pipeline/engine"
 	"github.com/unnest/unnest/internal/pipeline/message"
-	"github.com/unnest/unnest/internal/pipeline/plan"
-	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
@@ -43,13 +38,12 @@ func (r *run) write(ctx context.Context, batch feed.Batch) error {
 // they end. It fails if that is none.
 func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to int, err error) {
 	for to = batch.Len(); to > from; {
-		err = r.commit(ctx, batch, from, to)
+		err = oversizeAsFault(r.commit(ctx, batch, from, to))
 		if err == nil {
 			return to, nil
 		}
 		// Only a commit shows which record that is. One that fails has written nothing.
-		if canIsolate(batch) && isOversize(err) {
-			err = faultError{err}
+		if isOversize(err) {
 			to = from + (to-from)/2
 			continue
 		}
@@ -68,7 +62,18 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 			return from + 1, r.write(ctx, parts)
 		}
 	}
-	if canIsolate(batch) && r.maySetAside(err) && setAside(ctx, batch, from, err) {
+	switch {
+	case !isTooMuch(err):
+	case len(batch.Stretches) > 0:
+		err = r.commitScreened(ctx, batch, from, err)
+		if err == nil {
+			return from + 1, nil
+		}
+		if !isFault(err) {
+			return from, &unwrittenError{from: placeOf(batch, from), cause: err}
+		}
+	case r.hasRoomForRejects() && batch.Messages[from].Fault == nil:
+		batch.Messages[from].Fault = withoutPlace(err)
 		return r.commitFrom(ctx, batch, from)
 	}
 	fault := r.blame(batch, from, errors.Unwrap(err))
@@ -76,56 +81,6 @@ func (r *run) commitFrom(ctx context.Context, batch feed.Batch, from int) (to in
 		fault = fmt.Errorf("%w; %s", fault, batch.WayOn)
 	}
 	return from, fault
-}
-
-// canIsolate reports whether a batch can be narrowed down to one message or record.
-func canIsolate(batch feed.Batch) bool { return len(batch.Messages) > 0 || batch.Split != nil }
-
-// maySetAside reports whether a fault is that a record alone goes past a limit, such
-// as that on columns, in a run that has room for another reject.
-func (r *run) maySetAside(fault error) bool {
-	_, isTooMuch := errors.AsType[*profile.LimitError](fault)
-	isTooMuch = isTooMuch || errors.Is(fault, plan.ErrLongPath) || isOversize(fault)
-	return isTooMuch && r.Rejects != nil && !r.rejectsAreUsedUp()
-}
-
-// setAside makes message or stretch i a bad record. It reports false if that is one
-// already, or if its text cannot be read for the rejects.
-func setAside(ctx context.Context, batch feed.Batch, i int, fault error) bool {
-	if placed, ok := errors.AsType[*table.RecordError](fault); ok {
-		fault = placed.Err // The reject has a place of its own.
-	}
-	if len(batch.Stretches) > 0 {
-		return setStretchAside(ctx, &batch.Stretches[i], fault)
-	}
-	m := &batch.Messages[i]
-	if m.Fault != nil {
-		return false
-	}
-	m.Fault = fault
-	return true
-}
-
-func setStretchAside(ctx context.Context, s *feed.Stretch, fault error) bool {
-	if s.Text == nil {
-		return false
-	}
-	reader, err := s.Text(ctx)
-	if err != nil {
-		return false
-	}
-	defer reader.Close()
-	text, err := io.ReadAll(reader)
-	if err != nil {
-		return false
-	}
-	s.Input = engine.BadRecord{Line: s.Line, Text: bytes.TrimSpace(text), Cause: fault.Error()}.InPlaceOf(s.Input)
-	return true
-}
-
-func isOversize(err error) bool {
-	_, ok := errors.AsType[*table.OversizeError](err)
-	return ok
 }
 
 // inputsOf returns a part of a batch as the engine reads it.

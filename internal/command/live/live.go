@@ -29,6 +29,7 @@ import (
 	"github.com/unnest/unnest/feed"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/report"
+	"github.com/unnest/unnest/internal/pipeline/shred"
 	"github.com/unnest/unnest/table"
 )
 
@@ -65,6 +66,8 @@ type run struct {
 	position position
 	rejects  *rejectsOnce
 	outage   outage
+	// screen is set while a stretch is searched for records that are too much.
+	screen *shred.Screen
 	// stopped is set once the feed has been told to stop.
 	stopped bool
 }
@@ -99,7 +102,7 @@ func oneAtATime(notify func(table.Note)) func(table.Note) {
 
 func (r *run) run(ctx context.Context) (err error) {
 	// Wrong options must show before anything is taken in.
-	if _, err := r.tickOptions(r.sink().Limits(), nil); err != nil {
+	if _, err := r.tickOptions(r.sink().Limits(), nil, r.rejects); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)

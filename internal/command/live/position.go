@@ -105,7 +105,7 @@ func hasChange(c table.Checkpoint, change *table.CheckpointChange) bool {
 
 func (r *run) readStored(ctx context.Context, sink table.Sink) (_ table.Stored, err error) {
 	defer func() { err = cmp.Or(err, sink.Close()) }()
-	options, err := r.tickOptions(sink.Limits(), nil)
+	options, err := r.tickOptions(sink.Limits(), nil, r.rejects)
 	if err != nil {
 		return table.Stored{}, err
 	}

@@ -128,6 +128,9 @@ func (j *joined) positionOf(offset int) spool.Position {
 // rejects says that bad lines are set aside.
 func (s stretch) split(rejects bool) []stretch {
 	const mostParts = 64
+	if s.Framing == framing.Overlong {
+		return []stretch{s}
+	}
 	if s.parked != nil {
 		text, err := s.parked.load()
 		if err != nil {

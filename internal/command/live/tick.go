@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"time"
 
@@ -39,7 +40,7 @@ func (r *run) try(ctx context.Context, inputs []source.Input) error {
 	sink := r.sink()
 	dataset := engine.NewDataset(r.Plan)
 	defer dataset.Close()
-	_, _, err := r.prepare(ctx, dataset, sink, inputs)
+	_, _, err := r.prepare(ctx, dataset, sink, inputs, io.Discard)
 	return cmp.Or(err, sink.Close())
 }
 
@@ -58,7 +59,7 @@ func (r *run) commit(ctx context.Context, batch feed.Batch, from, to int) (err e
 	dataset := engine.NewDataset(r.Plan)
 	defer dataset.Close()
 	inputs := inputsOf(batch, from, to)
-	laidOut, stored, err := r.prepare(ctx, dataset, sink, inputs)
+	laidOut, stored, err := r.prepare(ctx, dataset, sink, inputs, r.rejects)
 	if err != nil {
 		return err
 	}
@@ -72,8 +73,7 @@ func (r *run) commit(ctx context.Context, batch feed.Batch, from, to int) (err e
 
 	// A tick without rows or deletions leaves the tables alone, but may have rejects
 	// to write. If there are no tables yet, it leaves the whole destination alone.
-	hasRows := slices.ContainsFunc(laidOut.Tables, func(t table.Table) bool { return t.Rows > 0 })
-	changesTables := hasRows || dataset.HasMerges()
+	changesTables := hasRows(laidOut.Tables) || dataset.HasMerges()
 	t.saves = t.change != nil && sink.Limits().Checkpoints && (changesTables || len(stored) > 0)
 	target := sink
 	if !changesTables {
@@ -91,7 +91,7 @@ func (r *run) commit(ctx context.Context, batch feed.Batch, from, to int) (err e
 	}
 	t.report = dataset.Report(laidOut, tally)
 	t.outside = dataset.Profile.Outside
-	if !hasRows {
+	if !hasRows(laidOut.Tables) {
 		t.report.Tables = nil
 	}
 	if err == nil {
@@ -100,6 +100,10 @@ func (r *run) commit(ctx context.Context, batch feed.Batch, from, to int) (err e
 		r.position.inDoubt = t
 	}
 	return err
+}
+
+func hasRows(tables []table.Table) bool {
+	return slices.ContainsFunc(tables, func(t table.Table) bool { return t.Rows > 0 })
 }
 
 // tellOfBroken tells the stretches whose files were set aside. read has the inputs
@@ -152,9 +156,9 @@ func (r *run) sink() table.Sink {
 // prepare opens and locks the sink, reads the inputs into the dataset and lays them
 // out beside the stored tables. Unlike a batch run it does not check the dataset,
 // since a tick is not the whole input. A broken file is replaced in inputs by its stand-in.
-func (r *run) prepare(ctx context.Context, dataset *engine.Dataset, sink table.Sink, inputs []source.Input) (*layout.Layout, []table.Table, error) {
+func (r *run) prepare(ctx context.Context, dataset *engine.Dataset, sink table.Sink, inputs []source.Input, rejects io.Writer) (*layout.Layout, []table.Table, error) {
 	limits := sink.Limits()
-	options, err := r.tickOptions(limits, inputs)
+	options, err := r.tickOptions(limits, inputs, rejects)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -189,10 +193,10 @@ func (r *run) prepare(ctx context.Context, dataset *engine.Dataset, sink table.S
 
 // tickOptions checks and returns the options of a tick, which may have only the
 // rejects that earlier ticks have left over.
-func (r *run) tickOptions(limits table.Limits, inputs []source.Input) (engine.Options, error) {
-	o := engine.Options{RunOptions: r.RunOptions, NeedsKey: limits.Merges}
+func (r *run) tickOptions(limits table.Limits, inputs []source.Input, rejects io.Writer) (engine.Options, error) {
+	o := engine.Options{RunOptions: r.RunOptions, NeedsKey: limits.Merges, RejectsLarge: true, Screen: r.screen}
 	if o.Rejects != nil {
-		o.Rejects = r.rejects
+		o.Rejects = rejects
 	}
 	if r.rejectsAreUsedUp() {
 		o.Rejects = nil // A limit of 0 would mean none at all.
@@ -206,6 +210,8 @@ func (r *run) tickOptions(limits table.Limits, inputs []source.Input) (engine.Op
 	err := o.Complete(inputs)
 	return o, err
 }
+
+func (r *run) hasRoomForRejects() bool { return r.Rejects != nil && !r.rejectsAreUsedUp() }
 
 func (r *run) rejectsAreUsedUp() bool {
 	return r.MaxRejects > 0 && r.totals.sum.Rejected == r.MaxRejects

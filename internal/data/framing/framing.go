@@ -19,4 +19,7 @@ const (
 	// Members are those of an object, each after its key. No whole text has
 	// this framing.
 	Members
+	// Overlong is NDJSON from inside a line that is larger than a record may be.
+	// Such a line is passed on in parts, and each is a bad record.
+	Overlong
 )

@@ -31,6 +31,8 @@ type Options struct {
 	Marks bool
 	// Rejects makes each line of NDJSON stand alone.
 	Rejects bool
+	// RejectsLarge has such a line passed on in parts if it is larger than MaxRecord.
+	RejectsLarge bool
 	// Descend keeps memory bounded whatever the size of a record. The cutter goes
 	// down into an object or list that is too large, and hands over its entries
 	// between two spans that have an [Edge]. It is for a plan without a records
@@ -65,6 +67,8 @@ type Cutter struct {
 	// largeSize is the room that the last large record needed. The next one is
 	// likely to be alike, and so is spared the small steps up to it.
 	largeSize int
+	// overlong is set inside a line that is being passed on in parts.
+	overlong bool
 
 	walk
 }
@@ -74,6 +78,9 @@ func New(r io.Reader, o Options) *Cutter {
 	c := &Cutter{options: o, input: newInput(r), position: Position{Line: o.LinesBefore}}
 	c.stack = append(c.shallowStack[:0], frame{})
 	c.framing = o.Framing
+	if o.Framing == framing.Overlong {
+		c.framing, c.overlong = framing.Lines, true
+	}
 	if o.Marks {
 		c.framing = framing.Lines
 	} else {
@@ -100,6 +107,7 @@ func (c *Cutter) Restart(r io.Reader, size int) {
 	c.position = Position{}
 	c.before = 0
 	c.largeSize = 0
+	c.overlong = false
 	c.framing = framing.Unknown
 	c.stack = append(c.stack[:0], frame{})
 	c.remainder = remainder{text: c.remainder.text[:0]}
@@ -154,6 +162,10 @@ func (c *Cutter) cut(grow Grower) error {
 	for {
 		readErr := c.fill(size)
 		size = max(size, len(chunk.Data)) // Mending may have made the text longer.
+		if c.overlong {
+			c.takeOverlong()
+			return readErr
+		}
 		used, walkErr := c.walkChunk()
 		limit := c.sizeLimit()
 		switch {
@@ -171,6 +183,9 @@ func (c *Cutter) cut(grow Grower) error {
 				return c.cutOff()
 			}
 			continue
+		case int64(len(chunk.Data)) > limit && c.passesOnLongLines():
+			c.takeOverlong()
+			return nil
 		case int64(len(chunk.Data)) > limit:
 			if c.unfinishedIsFaulty() {
 				return c.cutOff()

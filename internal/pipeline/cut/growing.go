@@ -24,6 +24,8 @@ type Growing struct {
 	given    int
 	// before is what [scan.LastOnLine] gives for the text before data.
 	before byte
+	// overlong is set where data starts with a line that is being passed on in parts.
+	overlong bool
 
 	// mender is set where data is mended to find the cuts, and edits then lead back
 	// to the text. Pieces have that text, so their reader mends it again.
@@ -72,6 +74,9 @@ func (g *Growing) TakeLast() (Piece, error) {
 func (g *Growing) TakeAll() (Piece, error) {
 	g.mend(true)
 	g.decide(true)
+	if g.overlong {
+		return g.takeOverlong(true), nil
+	}
 	end, err := g.wholeEnd()
 	if err != nil {
 		return g.take(end), err
@@ -110,13 +115,20 @@ func (g *Growing) decide(ended bool) {
 }
 
 func (g *Growing) takeWhole() (Piece, error) {
+	if g.overlong {
+		return g.takeOverlong(false), nil
+	}
 	end, err := g.wholeEnd()
 	piece := g.take(end)
 	size, line := g.Unfinished()
-	if err == nil && int64(size) > g.options.MaxRecord {
-		err = &table.RecordError{File: g.options.Name, Line: line, Err: TooLarge(g.options.MaxRecord)}
+	if err != nil || int64(size) <= g.options.MaxRecord {
+		return piece, err
 	}
-	return piece, err
+	if g.passesOnLongLines() {
+		g.overlong = true
+		return piece, nil
+	}
+	return piece, &table.RecordError{File: g.options.Name, Line: line, Err: TooLarge(g.options.MaxRecord)}
 }
 
 // wholeEnd returns how much of the data is whole, and the fault that follows it.

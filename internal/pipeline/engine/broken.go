@@ -107,38 +107,34 @@ func (e *brokenFilesError) replaceIn(inputs []source.Input) (replaced []source.I
 // standInFor returns an input whose only record is a bad one that tells of the fault.
 func standInFor(in source.Input, cause error) source.Input {
 	const preface = "the whole file is set aside: "
-	record := BadRecord{Text: []byte{}, Cause: preface + strings.TrimPrefix(cause.Error(), in.Name+": ")}
+	record := badRecord{cause: preface + strings.TrimPrefix(cause.Error(), in.Name+": ")}
 	if placed, ok := errors.AsType[*table.RecordError](cause); ok {
-		record.Line = placed.Line
-		record.Cause = preface + placed.Err.Error()
+		record.line = placed.Line
+		record.cause = preface + placed.Err.Error()
 	}
 	note := table.Counted("broken_files", "broken files set aside, with all their records", 1).WithFirst(report.Printable(in.Name))
-	standIn := record.InPlaceOf(in)
-	standIn.Notes = table.AddNotes(slices.Clone(in.Notes), note)
-	return standIn
+	return source.Input{
+		Name:   in.Name,
+		Table:  in.Table,
+		Notes:  table.AddNotes(slices.Clone(in.Notes), note),
+		Blocks: func(context.Context) (source.Blocks, error) { return &oneBlock{block: record}, nil },
+	}
 }
 
-// BadRecord is the block of one bad record, with what its reject shows.
-type BadRecord struct {
-	Line  int64
-	Text  []byte
-	Cause string
-}
-
-// InPlaceOf returns an input that is named like in, and has only this record.
-func (b BadRecord) InPlaceOf(in source.Input) source.Input {
-	open := func(context.Context) (source.Blocks, error) { return &oneBlock{block: b}, nil }
-	return source.Input{Name: in.Name, Table: in.Table, Blocks: open}
+// badRecord is the block of one bad record, which has no text.
+type badRecord struct {
+	line  int64
+	cause string
 }
 
 // Render implements [source.Block].
-func (b BadRecord) Render(out *source.Records) error {
-	out.Text = mark.AppendBad(out.Text, b.Cause)
+func (b badRecord) Render(out *source.Records) error {
+	out.Text = mark.AppendBad(out.Text, b.cause)
 	return nil
 }
 
 // Origin implements [source.Block].
-func (b BadRecord) Origin(int) (line int64, text []byte) { return b.Line, b.Text }
+func (b badRecord) Origin(int) (line int64, text []byte) { return b.line, []byte{} }
 
 // oneBlock is an input that has only one block.
 type oneBlock struct{ block source.Block }

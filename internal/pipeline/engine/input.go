@@ -64,12 +64,13 @@ func (r *Reader) open(ctx context.Context, in *openInput) error {
 // cutOptions returns what the run's options mean for a cutter.
 func (r *Reader) cutOptions(name string) cut.Options {
 	return cut.Options{
-		Plan:      r.profile.Plan,
-		Name:      name,
-		Rejects:   r.options.Rejects != nil,
-		Size:      r.options.ChunkSize,
-		MaxRecord: r.options.MaxRecordSize,
-		TempDir:   r.options.TempDir,
+		Plan:         r.profile.Plan,
+		Name:         name,
+		Rejects:      r.options.Rejects != nil,
+		RejectsLarge: r.options.RejectsLarge,
+		Size:         r.options.ChunkSize,
+		MaxRecord:    r.options.MaxRecordSize,
+		TempDir:      r.options.TempDir,
 	}
 }
 

@@ -28,6 +28,11 @@ type Options struct {
 	NeedsKey bool
 	// RejectsUsedUp says that Rejects is nil only because no more are allowed.
 	RejectsUsedUp bool
+	// RejectsLarge makes a record that is larger than the limit a bad one, where its end
+	// is certain. A feed must get past that, while a batch run refuses it at once.
+	RejectsLarge bool `json:"-"`
+	// Screen, if set, picks records by their number. One thread then reads them all.
+	Screen *shred.Screen `json:"-"`
 	// Guards, if set, make a record a bad one where its stored column must not drift.
 	Guards shred.Guards `json:"-"`
 	// ChunkSize is about the number of bytes in one task. Tests make it tiny.
@@ -56,6 +61,9 @@ func (o *Options) Complete(inputs []source.Input) error {
 	}
 	if o.Threads == 0 {
 		o.Threads = runtime.GOMAXPROCS(0)
+	}
+	if o.Screen != nil {
+		o.Threads = 1
 	}
 	o.Table = cmp.Or(o.Table, defaultTableName)
 	o.Memory = cmp.Or(o.Memory, DefaultMemory())

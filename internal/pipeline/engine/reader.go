@@ -81,6 +81,9 @@ func (r *Reader) Read(ctx context.Context, inputs []source.Input, o Options, kee
 	r.rejected = 0
 	r.outsides = r.outsides[:0]
 	r.inputs.start(inputs)
+	if o.Screen != nil {
+		o.Screen.Seen = 0
+	}
 	if len(r.profile.Plan.PartitionBy) > 0 {
 		r.watch = new(partitionWatch)
 	}

@@ -82,15 +82,17 @@ func (w *worker) parse(ctx context.Context, in *source.Input, order uint64, bloc
 func (w *worker) newTask(in *source.Input, block source.Block) shred.Task {
 	o := &w.reader.options
 	task := shred.Task{
-		Order:     w.order,
-		File:      in.Name,
-		Partition: in.Partition,
-		Block:     block,
-		Rejects:   o.Rejects != nil,
-		NeedsKey:  o.NeedsKey,
-		Guards:    o.Guards,
-		MaxRecord: o.MaxRecordSize,
-		Output:    w,
+		Order:        w.order,
+		File:         in.Name,
+		Partition:    in.Partition,
+		Block:        block,
+		Rejects:      o.Rejects != nil,
+		RejectsLarge: o.RejectsLarge,
+		Screen:       o.Screen,
+		NeedsKey:     o.NeedsKey,
+		Guards:       o.Guards,
+		MaxRecord:    o.MaxRecordSize,
+		Output:       w,
 	}
 	if len(w.reader.profile.Plan.Additions) > 0 {
 		task.Now = o.Now.UTC().Truncate(time.Microsecond).Format(time.RFC3339Nano)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/unnest/unnest/internal/data/framing"
 	"github.com/unnest/unnest/internal/data/scan"
+	"github.com/unnest/unnest/internal/pipeline/cut"
 	"github.com/unnest/unnest/table"
 )
 
@@ -98,4 +99,14 @@ func (r *chunkReader) locate(pos int, f fault) (cause *table.RecordError, line i
 		r.in.Set(r.in.end, terminator)
 	}
 	return cause, start.Line + 1, nil
+}
+
+// rejectOverlong makes a bad record of a part of a line that is too large to hold.
+func (r *chunkReader) rejectOverlong(span *cut.Span) error {
+	task := &r.builder.task
+	cause := r.open.positionOf(span.Start).Fault(task.File, cut.TooLarge(task.MaxRecord))
+	if !task.Rejects {
+		return cause
+	}
+	return r.builder.reject(cause, cause.Line, r.open.Original(span.Start, span.End))
 }

@@ -57,8 +57,11 @@ type Task struct {
 	Typed, Untyped bool
 	// ManyRoots says that its messages name more than one table.
 	ManyRoots bool
-	// Rejects sends bad records to the output instead of failing.
-	Rejects bool
+	// Rejects sends bad records to the output instead of failing. With RejectsLarge,
+	// one that is larger than MaxRecord is such a bad one.
+	Rejects, RejectsLarge bool
+	// Screen may be nil.
+	Screen *Screen
 	// NeedsKey makes a record without a key a bad one.
 	NeedsKey bool
 	// Guards may be nil. They must be the same in all tasks of a builder.

@@ -53,7 +53,7 @@ func looksIntoRecords(p *plan.Plan) bool {
 
 func (r *columnReader) read(block columnar.Block) (taken int, all bool, err error) {
 	p := r.parser
-	if needsWholeRecords(p.plan) {
+	if needsWholeRecords(p.plan) || r.builder.task.Screen != nil {
 		return 0, false, nil
 	}
 	r.builder.chunks.open = openChunk{}

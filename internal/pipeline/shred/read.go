@@ -69,6 +69,9 @@ func (r *chunkReader) readSpan(span *cut.Span) error {
 	if span.Remainder != nil {
 		return r.readRemainder(span)
 	}
+	if span.Framing == framing.Overlong {
+		return r.rejectOverlong(span)
+	}
 	r.open.suspect = !utf8.Valid(data[span.Start:span.End])
 	if !span.Outside {
 		r.matchCarried()
@@ -160,6 +163,8 @@ func (r *chunkReader) parseRecord(pos int) int {
 		end = r.in.Value(value, 0) // What lies around the records is only checked.
 	case span.Outside && !r.in.Marks:
 		return scan.Refused // The cutter has found that this document is not valid.
+	case b.task.Screen != nil:
+		end = b.records.screened(value)
 	default:
 		end = b.records.parse(value)
 	}
@@ -168,6 +173,7 @@ func (r *chunkReader) parseRecord(pos int) int {
 	}
 	if int64(end-pos) > b.task.MaxRecord && !span.Outside {
 		b.parser.out.stop(cut.TooLarge(b.task.MaxRecord))
+		b.parser.out.fault.fatal = !b.task.RejectsLarge
 		return scan.Refused
 	}
 	if !r.open.validUTF8(pos, end) {

@@ -201,6 +201,10 @@ func (s *run) Commit(ctx context.Context) error {
 	return s.db.Commit(ctx)
 }
 
+// Rehearse does what Commit does to the tables, and leaves the transaction for Close to
+// roll back. A feed uses it to find a row that the database refuses.
+func (s *run) Rehearse(ctx context.Context) error { return s.finishTables(ctx) }
+
 // finishTables does what is left once all rows are loaded, and writes the catalog.
 func (s *run) finishTables(ctx context.Context) error {
 	if s.mode != sink.Merge {
