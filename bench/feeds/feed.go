@@ -14,11 +14,13 @@ import (
 	"time"
 )
 
-// feed is one run of unnest.
+// feed is one run of unnest or its peer.
 type feed struct {
 	*exec.Cmd
 	// folder has its output, its spool and its report.
 	folder string
+	// count finds in that folder how many messages were written.
+	count func(folder string) (int, error)
 }
 
 // newFeed returns a run that follows some input, with the default tick and spool.
@@ -36,7 +38,7 @@ func (b *bench) newFeed(ctx context.Context, program, to string, input ...string
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+folder)
 	cmd.Stderr = os.Stderr
-	return feed{cmd, folder}
+	return feed{cmd, folder, reportedRecords}
 }
 
 // result is what a feed took.
@@ -99,16 +101,22 @@ func processFigure(pid int, file, label string) int64 {
 }
 
 func (f feed) checkCount(messages int) error {
-	text, err := os.ReadFile(filepath.Join(f.folder, "report.json"))
+	written, err := f.count(f.folder)
 	if err != nil {
 		return err
 	}
-	var counts struct{ Records int }
-	if err := json.Unmarshal(text, &counts); err != nil {
-		return err
-	}
-	if counts.Records != messages {
-		return fmt.Errorf("the feed wrote %d of %d messages", counts.Records, messages)
+	if written != messages {
+		return fmt.Errorf("the feed wrote %d of %d messages", written, messages)
 	}
 	return nil
+}
+
+func reportedRecords(folder string) (int, error) {
+	text, err := os.ReadFile(filepath.Join(folder, "report.json"))
+	if err != nil {
+		return 0, err
+	}
+	var counts struct{ Records int }
+	err = json.Unmarshal(text, &counts)
+	return counts.Records, err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -30,6 +31,16 @@ func (b *bench) kafka(ctx context.Context) error {
 		}
 		fmt.Printf("kafka to %s: %s\n", to, result)
 	}
+	if b.telegraf == "" {
+		return nil
+	}
+
+	input := fmt.Sprintf(telegrafKafka, cluster.ListenAddrs()[0], topic)
+	result, err := b.measureTelegraf(ctx, input, telegrafBatch, b.messages, whenCommitted(cluster))
+	if err != nil {
+		return err
+	}
+	fmt.Printf("kafka, Telegraf to parquet: %s\n", result)
 	return nil
 }
 
@@ -56,25 +67,43 @@ func fillTopic(ctx context.Context, cluster *kfake.Cluster, messages int) error 
 // whenFetched returns a channel that is closed once a client has asked for what
 // follows the end of every partition.
 func whenFetched(cluster *kfake.Cluster) <-chan struct{} {
-	ends := map[int32]int64{}
+	return whenAtEnds(cluster, kmsg.Fetch, func(request kmsg.Request, offsets map[int32]int64) {
+		for _, t := range request.(*kmsg.FetchRequest).Topics {
+			for _, p := range t.Partitions {
+				offsets[p.Partition] = p.FetchOffset
+			}
+		}
+	})
+}
+
+// whenCommitted returns a channel that is closed once a group has committed the end
+// of every partition.
+func whenCommitted(cluster *kfake.Cluster) <-chan struct{} {
+	return whenAtEnds(cluster, kmsg.OffsetCommit, func(request kmsg.Request, offsets map[int32]int64) {
+		for _, t := range request.(*kmsg.OffsetCommitRequest).Topics {
+			for _, p := range t.Partitions {
+				offsets[p.Partition] = p.Offset
+			}
+		}
+	})
+}
+
+// whenAtEnds has note take the offsets from each request of one kind, and closes the
+// channel once they are the ends of all partitions.
+func whenAtEnds(cluster *kfake.Cluster, kind kmsg.Key, note func(kmsg.Request, map[int32]int64)) <-chan struct{} {
+	ends, offsets := map[int32]int64{}, map[int32]int64{}
 	for p := range int32(partitions) {
 		ends[p] = cluster.PartitionInfo(topic, p).HighWatermark
 	}
-	fetched := make(chan struct{})
-	tell := sync.OnceFunc(func() { close(fetched) })
+	reached := make(chan struct{})
+	tell := sync.OnceFunc(func() { close(reached) })
 	observe := func(request kmsg.Request) bool {
-		for _, t := range request.(*kmsg.FetchRequest).Topics {
-			for _, p := range t.Partitions {
-				if p.FetchOffset == ends[p.Partition] {
-					delete(ends, p.Partition)
-				}
-			}
-		}
-		if len(ends) == 0 {
+		note(request, offsets)
+		if maps.Equal(offsets, ends) {
 			tell()
 		}
 		return false // The request goes on as it would have.
 	}
-	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Count: -1, When: observe})
-	return fetched
+	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kind}, Count: -1, When: observe})
+	return reached
 }

@@ -8,6 +8,9 @@
 //	pipe       Standard input. The goal is 70% of the speed of a build without the spool (-before).
 //	files      A log under --follow, as a backlog and while it grows, beside a batch run.
 //
+// With -telegraf, Telegraf writes the backlogs of mosquitto and kafka to Parquet too. The
+// goal is twice its speed. It speaks MQTT 3.1.1 only, so -inflight decides its pace.
+//
 // Each time runs from the start of unnest until it has committed the last row and ended.
 // Memory is to stay level, under 128 MiB. All senders are on loopback, and take some of
 // the same cores.
@@ -32,6 +35,7 @@ type bench struct {
 	inflight          int
 	destinations      []string
 	program, before   string
+	telegraf          string
 	// folder has all files, and feeds counts the runs that have put theirs there.
 	folder string
 	feeds  int
@@ -45,6 +49,7 @@ func main() {
 	flag.IntVar(&b.inflight, "inflight", 20, "have mosquitto send `N` messages ahead in 3.1.1; 20 is its own default")
 	flag.StringVar(&b.program, "unnest", "", "time this `PROGRAM` (default: build it)")
 	flag.StringVar(&b.before, "before", "", "time this `PROGRAM` too on the pipe")
+	flag.StringVar(&b.telegraf, "telegraf", "", "time this `PROGRAM`, a Telegraf, on mosquitto and kafka too")
 	to := flag.String("to", "sqlite,parquet,ndjson", "write to these `DESTINATIONS`")
 	flag.Parse()
 	b.destinations = strings.Split(*to, ",")

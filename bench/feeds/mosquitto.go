@@ -58,6 +58,21 @@ func (b *bench) mosquitto(ctx context.Context) error {
 			fmt.Printf("MQTT %s to %s: %.0f%% of that: %s\n", version.name, to, 100*result.rate()/alone, result)
 		}
 	}
+	if b.telegraf == "" {
+		return nil
+	}
+
+	if err := server.fill(ctx, bursts); err != nil {
+		return err
+	}
+	// A batch must fit in the window, or each would wait for Telegraf's timer.
+	batch := min(telegrafBatch, b.inflight)
+	input := fmt.Sprintf(telegrafMQTT, server.port, topic, clientID)
+	result, err := b.measureTelegraf(ctx, input, batch, messages, server.whenAcknowledged(messages))
+	if err != nil {
+		return err
+	}
+	fmt.Printf("MQTT 3.1.1, Telegraf to parquet: %s\n", result)
 	return nil
 }
 
