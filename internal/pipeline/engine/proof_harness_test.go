@@ -65,6 +65,8 @@ type settings struct {
 	// reader is 0 for a file, 1 for a stream and 2 for a trickle.
 	reader int
 	lines  bool
+	// names has those of the first inputs. The others are numbered.
+	names []string
 }
 
 func (c chooser) settings() settings {
@@ -85,14 +87,25 @@ type textFile struct {
 	io.Closer
 }
 
-func (s settings) inputs(texts []string) (inputs []source.Input) {
+func (s settings) files(texts ...string) (files []oracle.File) {
 	for i, text := range texts {
-		in := source.Input{Name: fmt.Sprint("in", i), Lines: s.lines, Text: func(context.Context) (io.ReadCloser, error) {
-			r := strings.NewReader(text)
+		file := oracle.File{Name: fmt.Sprint("in", i), Text: text}
+		if i < len(s.names) {
+			file.Name = s.names[i]
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+func (s settings) inputs(texts []string) (inputs []source.Input) {
+	for _, file := range s.files(texts...) {
+		in := source.Input{Name: file.Name, Lines: s.lines, Text: func(context.Context) (io.ReadCloser, error) {
+			r := strings.NewReader(file.Text)
 			return []io.ReadCloser{textFile{r, io.NopCloser(nil)}, io.NopCloser(r), io.NopCloser(iotest.OneByteReader(r))}[s.reader], nil
 		}}
 		if s.reader == 0 {
-			in.Size = int64(len(text))
+			in.Size = int64(len(file.Text))
 		}
 		inputs = append(inputs, in)
 	}

@@ -220,13 +220,13 @@ func changes(s spec.Spec) string {
 
 // compare holds the engine against the oracle, twice, since a dataset keeps
 // state from one run to the next.
-func compare(t rapid.TB, c chooser, s spec.Spec, texts []string, lines bool) {
+func compare(t rapid.TB, c chooser, s spec.Spec, texts []string, lines bool, names ...string) {
 	t.Helper()
 	p, err := plan.Compile(s, plan.Hooks{})
 	if errors.As(err, new(*table.UsageError)) {
 		t.Skip("the rules contradict each other")
 	}
-	result, refusal := oracle.Normalize(s, rootName, texts, lines)
+	result, refusal := oracle.Normalize(s, rootName, settings{names: names}.files(texts...), lines)
 	if errors.Is(refusal, oracle.ErrUnspecified) {
 		t.Skip(refusal)
 	}
@@ -234,6 +234,7 @@ func compare(t rapid.TB, c chooser, s spec.Spec, texts []string, lines bool) {
 	for range 2 {
 		how := c.settings()
 		how.lines = lines
+		how.names = names
 		want := fmt.Sprintln("error:", refusal)
 		if refusal == nil {
 			want = describe(result)
@@ -314,6 +315,33 @@ func TestWrappedRecordsAgreeWithOracle(t *testing.T) {
 		texts, lines := c.layOut(documents, false)
 		compare(t, c, s, texts, lines)
 	})
+}
+
+func TestKindsOfFileAgreeWithOracle(t *testing.T) {
+	check(t, func(t *rapid.T, c chooser) {
+		records := c.records()
+		s := c.rules(records)
+		s.SplitBy = plan.FileKind
+		if c.oneIn(3) {
+			records = c.wrap(records, &s)
+		}
+		var texts, names []string
+		for part := range slices.Chunk(records, 1+c(len(records))) {
+			laidOut, _ := c.layOut(part, s.Records == "")
+			texts = append(texts, laidOut...)
+		}
+		for range texts {
+			names = append(names, c.fileName())
+		}
+		compare(t, c, s, texts, false, names...)
+	})
+}
+
+func (c chooser) fileName() string {
+	folder := oneOf(c, "", "export/", "v1.2/users/")
+	stem := oneOf(c, "likes", "users", "Likes", "直接", "direct messages", "")
+	number := oneOf(c, "", "2", "-2", "_2031-01-02", "-3fa9c1")
+	return folder + stem + number + oneOf(c, ".json", ".part1.json.gz")
 }
 
 func TestFormerFaultsAgreeWithOracle(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 // disguise as the oracle makes of the plain records, under any rules.
 
 func compareDisguised(t *rapid.T, c chooser, s spec.Spec, plain, disguised string) {
-	want, refusal := oracle.Normalize(s, rootName, []string{plain}, false)
+	want, refusal := oracle.Normalize(s, rootName, []oracle.File{{Text: plain}}, false)
 	how := c.settings()
 	got, err := runEngine(s, how, disguised)
 	if errors.Is(refusal, oracle.ErrUnspecified) || errors.As(err, new(*table.UsageError)) && refusal == nil {
@@ -223,7 +223,7 @@ func TestWhatLiesOutsideAgreesWithOracle(t *testing.T) {
 				left = append(left, rest)
 			}
 		}
-		want, refusal := oracle.Normalize(s, outside, []string{asList(left)}, false)
+		want, refusal := oracle.Normalize(s, outside, []oracle.File{{Text: asList(left)}}, false)
 		if refusal != nil || len(left) == 0 {
 			t.Skip(refusal)
 		}

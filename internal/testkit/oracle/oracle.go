@@ -34,9 +34,12 @@ type Table struct {
 // Column is one column of a [Table].
 type Column struct{ Name, Type string }
 
-// Normalize turns JSON texts into tables whose names start with root. lines says
-// that the texts are NDJSON. The spec must be valid.
-func Normalize(s spec.Spec, root string, texts []string, lines bool) (*Result, error) {
+// File is one input of JSON text.
+type File struct{ Name, Text string }
+
+// Normalize turns files into tables whose names start with root. lines says that
+// the files are NDJSON. The spec must be valid.
+func Normalize(s spec.Spec, root string, files []File, lines bool) (*Result, error) {
 	n := &normalizer{Spec: s, root: root, err: new(error)}
 	for _, r := range s.Paths {
 		if r.As == spec.Base64 {
@@ -51,7 +54,7 @@ func Normalize(s spec.Spec, root string, texts []string, lines bool) (*Result, e
 	if n.ambiguous() {
 		return nil, ErrUnspecified
 	}
-	records, err := n.records(texts, lines)
+	records, err := n.records(files, lines)
 	if err != nil {
 		return nil, err
 	}

@@ -15,21 +15,25 @@ type record struct {
 	key *Value
 	// carried has a value, or nil, for each carried path.
 	carried []*Value
+	// file is the name of its input.
+	file string
 }
 
-func (n *normalizer) records(texts []string, lines bool) (records []record, err error) {
-	var documents []*Value
-	for _, text := range texts {
-		values, err := Parse([]byte(text))
+func (n *normalizer) records(files []File, lines bool) (records []record, err error) {
+	var documents []record
+	for _, file := range files {
+		values, err := Parse([]byte(file.Text))
 		if err != nil {
 			return nil, err
 		}
 		for _, v := range values {
+			document := record{value: v, file: file.Name}
+			documents = append(documents, document)
 			// Lists hold the records in an input that starts with one; in NDJSON, only if it is all there is.
-			if documents = append(documents, v); values[0].Kind == List && (!lines || len(values) == 1) {
-				records = append(records, record{value: v}.spread()...)
+			if values[0].Kind == List && (!lines || len(values) == 1) {
+				records = append(records, document.spread()...)
 			} else {
-				records = append(records, record{value: v})
+				records = append(records, document)
 			}
 		}
 	}
@@ -40,7 +44,7 @@ func (n *normalizer) records(texts []string, lines bool) (records []record, err 
 }
 
 // unwrap returns the records at the records path.
-func (n *normalizer) unwrap(documents []*Value) (records []record, err error) {
+func (n *normalizer) unwrap(documents []record) (records []record, err error) {
 	path, matched := mustParse(n.Records), len(documents) == 0
 	var descend func(r record, depth int)
 	descend = func(r record, depth int) {
@@ -75,7 +79,8 @@ func (n *normalizer) unwrap(documents []*Value) (records []record, err error) {
 		}
 	}
 	for _, document := range documents {
-		descend(record{value: document, carried: make([]*Value, len(n.Carry))}, 0)
+		document.carried = make([]*Value, len(n.Carry))
+		descend(document, 0)
 	}
 	if !matched {
 		return nil, errors.New("the records path matches in no document")
@@ -89,9 +94,15 @@ func (r record) spread() (records []record) {
 		return []record{r}
 	}
 	for _, item := range r.value.Items {
-		records = append(records, record{item, r.key, r.carried})
+		records = append(records, r.with(item))
 	}
 	return records
+}
+
+// with returns a record of another value from the same place.
+func (r record) with(value *Value) record {
+	r.value = value
+	return r
 }
 
 // asObject reads a scalar or a list as {"value": ...}.
@@ -132,12 +143,14 @@ func (n *normalizer) wanted(r record) bool {
 // add makes the rows of one record.
 func (n *normalizer) add(r record) {
 	var split *Value
-	if n.SplitBy != "" {
+	if n.SplitBy == "{kind}" {
+		split = &Value{Kind: String, Text: kindOfFile(r.file), made: true}
+	} else if n.SplitBy != "" {
 		if found := n.lookUp(r, n.SplitBy); len(found) > 0 && n.unlessNullWord(found[0]).Kind != Null {
 			split = found[0]
 		}
 	}
-	n.grow(n.rootTable(split).newRow(nil, nil), r.value, func(c cursor, v *Value) { n.fill(c, record{v, r.key, r.carried}) })
+	n.grow(n.rootTable(split).newRow(nil, nil), r.value, func(c cursor, v *Value) { n.fill(c, r.with(v)) })
 }
 
 // fill puts a record into its row, with what it takes from its document.
