@@ -51,7 +51,9 @@ func (a *adviser) headerOf(rows *node) *node {
 				names = entries.nameMember()
 			}
 			areNames := names != nil && names.texts == entries.seen && names.quoted == 0
-			if areNames && (headerWords.areIn(list.step.Key) || rows.shortest == rows.longest && rows.lists != entries.seen) {
+			// Under any other key, two words are too often there by chance.
+			fitsEachRow := rows.shortest == rows.longest && rows.longest > 2 && rows.lists != entries.seen
+			if areNames && (headerWords.areIn(list.step.Key) || fitsEachRow) {
 				return names
 			}
 		}

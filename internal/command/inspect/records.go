@@ -87,7 +87,7 @@ func (a *adviser) descend(mayWrap bool) *node {
 			return at
 		}
 		at = next
-		if at.step.Kind == jq.AnyKey && at.onlyLists() && at.item != nil && at.item.onlyObjects() {
+		if at.step.Kind == jq.AnyKey && at.onlyLists() && at.item != nil && (at.item.onlyObjects() || at.item.areRows()) {
 			at = at.item
 		}
 		// A records path ends at the first value that may be a list.
@@ -206,7 +206,7 @@ func (a *adviser) wrappedIn(n *node) *node {
 		fork := best.commonAncestor(other)
 		if !fork.membersMatch(func(x, y *node) bool { return x.sameShape(y) }) {
 			const fewFields = 2 // With more, the lists are rather the parts of one record.
-			if n.envelopeOf(best).fields > fewFields {
+			if n.envelopeOf(best).fields > fewFields && !best.hasUsualName() {
 				return nil
 			}
 			return a.foldBranches(fork, best)
@@ -250,6 +250,11 @@ func (n *node) isNamed() bool { return n.hasUsualName() || recordsWords.end(n.na
 // which are what their document is about.
 func (n *node) isKeyedByAddress() bool {
 	return n.step.Kind == jq.AnyKey && strings.HasPrefix(n.parent.someKey, "/")
+}
+
+// areRows reports whether n holds lists of scalars that are all of one length.
+func (n *node) areRows() bool {
+	return n.onlyLists() && n.item != nil && n.item.onlyScalars() && n.shortest == n.longest
 }
 
 // isOutline reports whether n holds lists of lists of lists of numbers.
@@ -302,7 +307,8 @@ func (a *adviser) onlyWraps(n, entries *node) bool {
 
 	switch {
 	case entries.seen == 0:
-		return entries.isNamed() && e.fields == 0 && !e.hasID && (isDocument || e.paged)
+		isAllThereIs := len(n.collections()) == 1 && !isEnvelopeKey(entries.name()) && !partWords.end(entries.name())
+		return (entries.isNamed() || isAllThereIs) && e.fields == 0 && !e.hasID && (isDocument || e.paged)
 	case plainValues && entries.nulls > 0:
 		return false // A null record would give no row, and shift all that follow it.
 	case partWords.end(entries.name()) && (e.hasID || n != a.root && e.fields > 0):
@@ -317,9 +323,9 @@ func (a *adviser) onlyWraps(n, entries *node) bool {
 		return entries.seen >= someEntries && share >= 0.5 || entries.seen >= manyEntries && share >= 0.25
 	case isDocument:
 		return entries.isNamed() || e.fields <= 2 && share >= 0.1 || share >= 0.33 || entries.seen >= manyEntries && share >= 0.15
-	case entries.isSeriesIn(e) && share >= 0.6:
+	case share >= 0.5 && (entries.isSeriesIn(e) || entries.leadsToSeries()):
 		return true
-	case entries.onlyLists():
+	case entries.onlyLists() && !entries.listsObjects():
 		return a.headerOf(entries) != nil
 	case e.hasID:
 		return n.objects == 1 && e.fields <= 2 && share >= 0.9 && entries.seen >= someEntries

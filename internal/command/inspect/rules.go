@@ -218,11 +218,13 @@ func (a *adviser) tryIndex(n *node) bool {
 	}
 	isRow := n.step.Kind != jq.Key || n == a.bareLists()
 	evenRow := isRow && n.shortest == n.longest && n.longest <= mostPositions
+	// Such a record may leave out its last positions.
+	shortRecord := n == a.records && n.longest <= widestPoint
 	fractions := items.scalars&^literal.Numbers == 0 && items.numbers.decimals > 0
 	point := fractions && n.shortest == n.longest && n.longest <= mostAxes && (n.lists > 1 || pointWords.areIn(n.name()))
 	// No list of like things has a number and a text each time, but a time and its value has.
 	pair := n.shortest == 2 && n.longest == 2 && items.texts == n.lists && items.scalars&literal.Numbers != 0 && items.nulls == 0
-	if !evenRow && !point && !pair {
+	if !evenRow && !shortRecord && !point && !pair {
 		return false
 	}
 	return a.choose("positions", n, "a list of one length, whose positions become columns", flag("index", a.rulePath(n)))

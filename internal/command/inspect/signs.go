@@ -34,7 +34,9 @@ func (n *node) keyedByIDs() bool {
 		// And members that every object has are its fields, unless they are very many.
 		vary := n.objects == 1 || all.seen < n.objects*int64(keys) || keys >= 2*manyObjects
 		enough := keys >= manyObjects && vary || keys >= 2 && n.numberedAlike() || n.objects == 1 && (keys >= 4 && !n.isInCollection() && n.root().objects == 1 || keys >= 2 && n.parent == nil)
-		return enough && n.membersAreAlike() && (!manyRecords || oneKeyEach)
+		// A few pages have the same fields too, but may be pages of different things.
+		areOfOneKind := n.membersAreAlike() && (keys >= manyObjects || n.membersListTheSame())
+		return enough && areOfOneKind && (!manyRecords || oneKeyEach) || n.mostlyNumberedAlike()
 	case n.objects == 1 && all.objects >= manyScalars && rarely*(all.seen-all.objects) <= all.seen:
 		return n.membersAreAlike() // A few others, such as a time, stand among them.
 	default:
@@ -54,6 +56,43 @@ func (n *node) numberedAlike() bool {
 	stem := stemOf(n.members[0].step.Key)
 	return n.objects == 1 && n.everyKey(func(key string) bool { return key != stem && stemOf(key) == stem })
 }
+
+// mostlyNumberedAlike reports whether n is one object of like members such as card0 to
+// card3, and one other that sums them up.
+func (n *node) mostlyNumberedAlike() bool {
+	const some = 3
+	if n.objects != 1 || len(n.members) <= some {
+		return false
+	}
+	for _, other := range []*node{n.members[0], n.members[len(n.members)-1]} {
+		isOther := func(m *node) bool { return m == other }
+		rest := &node{tally: n.tally, members: slices.DeleteFunc(slices.Clone(n.members), isOther)}
+		if rest.numberedAlike() && rest.membersAreAlike() {
+			return true
+		}
+	}
+	return false
+}
+
+// membersListTheSame reports whether the members of n have like objects in any list
+// that has a usual name for records.
+func (n *node) membersListTheSame() bool {
+	return n.membersMatch(func(x, y *node) bool {
+		for _, list := range x.members {
+			other := y.byKey[list.step.Key]
+			bothHaveObjects := other != nil && list.listsObjects() && other.listsObjects()
+			if bothHaveObjects && list.item.hasUsualName() && !overlap(list.item, other.item) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func (n *node) listsObjects() bool { return n.item != nil && len(n.item.members) > 0 }
+
+// overlap reports whether the objects of two nodes have over half of their keys in common.
+func overlap(x, y *node) bool { return 2*sharedKeys(x, y) > max(len(x.members), len(y.members)) }
 
 // membersAreAlike reports whether the members of n have, on average, at least
 // three quarters of the fields that any of them has.

@@ -123,7 +123,8 @@ func looksLikeID(key string) bool {
 			digits++
 		}
 	}
-	number := digits > 0 && digits == len(strings.TrimPrefix(key, "-"))
+	// Several numbers, as in 0:2:1, are a place in a grid.
+	number := digits > 0 && strings.Trim(key, "0123456789-:") == ""
 	manyDigits := digits >= 3 && 4*digits >= len(key) && !numberedWords.occurIn(key) && !isSize(key)
 	email := strings.Index(key, "@") > 0 && strings.Contains(key, ".")
 	address := email || strings.HasPrefix(key, "/")
