@@ -53,17 +53,24 @@ type Finder struct {
 
 	values []table.Cell
 	key    []byte
+
+	// room holds what each row changes. As small objects of their own, those of
+	// several finders would share cache lines, and their cores would fight over them.
+	room struct {
+		times  [mostSources]Times
+		values [mostSources]table.Cell
+		key    [128]byte
+	}
 }
+
+const mostSources = 8
 
 // NewFinder returns a finder that adds to set. It takes at most 8 sources.
 func NewFinder(set *Set, sources []Source) *Finder {
-	f := &Finder{
-		Times:   make([]Times, len(sources)),
-		set:     set,
-		sources: sources,
-		known:   map[Key]Number{},
-		values:  make([]table.Cell, len(sources)),
-	}
+	f := &Finder{set: set, sources: sources, known: map[Key]Number{}}
+	f.Times = f.room.times[:len(sources)]
+	f.values = f.room.values[:len(sources)]
+	f.key = f.room.key[:0]
 	for i, source := range sources {
 		if len(source.Slots) == 0 {
 			continue
