@@ -72,7 +72,8 @@ func (f *newFiles) create(ctx context.Context, name string) (sink.Upload, error)
 // show ends an upload of so many bytes. A small one ends in the background, so that
 // many partitions do not wait for the disk in turn. [newFiles.wait] tells how it went.
 func (f *newFiles) show(name string, upload sink.Upload, size int64) error {
-	const small, atOnce = 4 << 20, 8
+	// The disk serves many syncs at once with one flush of its cache.
+	const small, atOnce = 4 << 20, 64
 	f.mu.Lock()
 	delete(f.open, upload)
 	f.mu.Unlock()
