@@ -4,7 +4,8 @@
 //	go run ./merge [-to sqlite|postgres] [-large N] [-runs N]
 //
 // For PostgreSQL, UNNEST_TEST_POSTGRES names the server. It uses the schema
-// bench_merge there, which it makes and drops with psql.
+// bench_merge there, which it makes and drops with psql. For comparison, psql or
+// sqlite3 makes the same changes in plain SQL.
 package main
 
 import (
@@ -43,20 +44,30 @@ func main() {
 	}
 }
 
-// opener returns the sink of a run.
-type opener func(sink.IfExists) unnest.Sink
+// database is where the merges go.
+type database struct {
+	open   func(sink.IfExists) unnest.Sink
+	remove func()
+	// client is a command that runs SQL from its standard input. settings and analyze
+	// are the statements that have it use its indexes and its cache as a merge does.
+	client            []string
+	settings, analyze string
+}
+
+// times has the best of each kind of run.
+type times struct{ recent, spread, plain time.Duration }
 
 func compare(ctx context.Context, to string, large, runs int) error {
-	open, remove, err := makeDatabase(ctx, to)
+	d, err := makeDatabase(ctx, to)
 	if err != nil {
 		return err
 	}
-	defer remove()
-	smallRecent, smallSpread, err := measure(ctx, open, small, runs)
+	defer d.remove()
+	inSmall, err := d.measure(ctx, small, runs)
 	if err != nil {
 		return err
 	}
-	largeRecent, largeSpread, err := measure(ctx, open, large, runs)
+	inLarge, err := d.measure(ctx, large, runs)
 	if err != nil {
 		return err
 	}
@@ -64,57 +75,67 @@ func compare(ctx context.Context, to string, large, runs int) error {
 		fmt.Printf("%s, %s: %.3f s into %d, %.3f s into %d (%.2f×)\n",
 			to, keys, intoSmall.Seconds(), small, intoLarge.Seconds(), large, intoLarge.Seconds()/intoSmall.Seconds())
 	}
-	show("keys among the latest 100,000", smallRecent, largeRecent)
-	show("keys from all over the table", smallSpread, largeSpread)
+	show("keys among the latest 100,000", inSmall.recent, inLarge.recent)
+	show("keys from all over the table", inSmall.spread, inLarge.spread)
+	show("the same in plain SQL", inSmall.plain, inLarge.plain)
 	return nil
 }
 
-func makeDatabase(ctx context.Context, to string) (open opener, remove func(), err error) {
+func makeDatabase(ctx context.Context, to string) (*database, error) {
 	if to == "sqlite" {
 		folder, err := os.MkdirTemp("", "unnest-merge")
-		open = func(mode sink.IfExists) unnest.Sink { return sqlite.New(filepath.Join(folder, "merge.sqlite"), mode) }
-		return open, func() { _ = os.RemoveAll(folder) }, err
+		path := filepath.Join(folder, "merge.sqlite")
+		return &database{
+			open:     func(mode sink.IfExists) unnest.Sink { return sqlite.New(path, mode) },
+			remove:   func() { _ = os.RemoveAll(folder) },
+			client:   []string{"sqlite3", "-bail", path},
+			settings: "PRAGMA cache_size = -32768; PRAGMA synchronous = EXTRA;",
+		}, err
 	}
 	server := os.Getenv("UNNEST_TEST_POSTGRES")
 	if to != "postgres" || server == "" {
-		return nil, nil, fmt.Errorf("-to takes sqlite, or postgres with UNNEST_TEST_POSTGRES, and not %q alone", to)
+		return nil, fmt.Errorf("-to takes sqlite, or postgres with UNNEST_TEST_POSTGRES, and not %q alone", to)
 	}
 	psql := func(sql string) error { return exec.CommandContext(ctx, "psql", server, "-c", sql).Run() }
-	open = func(mode sink.IfExists) unnest.Sink { return postgres.New(server, mode) }
-	remove = func() { _ = psql("DROP SCHEMA bench_merge CASCADE") }
-	return open, remove, cmp.Or(psql("CREATE SCHEMA bench_merge"), os.Setenv("PGOPTIONS", "-c search_path=bench_merge"))
+	return &database{
+		open:     func(mode sink.IfExists) unnest.Sink { return postgres.New(server, mode) },
+		remove:   func() { _ = psql("DROP SCHEMA bench_merge CASCADE") },
+		client:   []string{"psql", server, "-v", "ON_ERROR_STOP=1"},
+		settings: "SET jit = off; SET enable_hashjoin = off; SET enable_mergejoin = off;",
+		analyze:  "ANALYZE found;",
+	}, cmp.Or(psql("CREATE SCHEMA bench_merge"), os.Setenv("PGOPTIONS", "-c search_path=bench_merge"))
 }
 
 // measure loads so many records, and returns the best times of merges into them.
-func measure(ctx context.Context, open opener, stored, runs int) (recent, spread time.Duration, err error) {
+func (d *database) measure(ctx context.Context, stored, runs int) (times, error) {
 	n, err := unnest.New(unnest.ChildTables(), unnest.Edit(func(s *unnest.Spec) { s.Key = []string{"id"} }))
 	if err != nil {
-		return 0, 0, err
+		return times{}, err
 	}
 	options := unnest.RunOptions{Table: fmt.Sprint("orders_", stored)}
 	version := 0
 	load := func(mode sink.IfExists, count int, key func(i int) int) (time.Duration, error) {
 		version++
 		start := time.Now()
-		_, err := n.Run(ctx, orders(count, version, key), open(mode), options)
+		_, err := n.Run(ctx, orders(count, version, key), d.open(mode), options)
 		return time.Since(start), err
 	}
 	if _, err := load(sink.Fail, stored, func(i int) int { return i }); err != nil {
-		return 0, 0, err
+		return times{}, err
 	}
 
 	// The first merge also makes the indexes, so there is one more than the runs.
-	recent, spread = time.Hour, time.Hour
+	best := times{time.Hour, time.Hour, time.Hour}
 	for range runs + 1 {
-		tookRecent, recentErr := load(sink.Merge, merged, func(int) int { return stored - 1 - rand.IntN(small) })
-		tookSpread, spreadErr := load(sink.Merge, merged, func(int) int { return rand.IntN(stored) })
-		if err := cmp.Or(recentErr, spreadErr); err != nil {
-			return 0, 0, err
+		recent, recentErr := load(sink.Merge, merged, func(int) int { return stored - 1 - rand.IntN(small) })
+		spread, spreadErr := load(sink.Merge, merged, func(int) int { return rand.IntN(stored) })
+		plain, plainErr := d.timePlainSQL(ctx, options.Table, stored)
+		if err := cmp.Or(recentErr, spreadErr, plainErr); err != nil {
+			return times{}, err
 		}
-		recent = min(recent, tookRecent)
-		spread = min(spread, tookSpread)
+		best = times{min(best.recent, recent), min(best.spread, spread), min(best.plain, plain)}
 	}
-	return recent, spread, nil
+	return best, nil
 }
 
 // orders returns so many records as NDJSON, each with two children.

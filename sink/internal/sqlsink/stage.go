@@ -167,6 +167,17 @@ func (s *staging) filledColumns() (names []string) {
 	return names
 }
 
+// changingColumns names the columns in which a paired row may differ. It leaves out those
+// of the key that have one spelling for each value, as SQLite writes an index anew
+// wherever its column is assigned to.
+func (s *staging) changingColumns() []string {
+	return slices.DeleteFunc(s.filledColumns(), func(name string) bool {
+		return slices.ContainsFunc(s.Key, func(c table.Column) bool {
+			return c.Name == name && (c.Type.Kind == table.Int64 || c.Type.Kind == table.String)
+		})
+	})
+}
+
 // qualified returns the SQL for some columns of the table with that alias.
 func qualified(alias string, names []string) (columns []string) {
 	for _, name := range names {
@@ -205,9 +216,12 @@ func (s *staging) pairedRows() string {
 // update returns the statement that gives the paired rows their new values. It
 // passes over those that have them already, so that no trigger fires for them.
 func (s *staging) update() string {
-	filled := s.filledColumns()
-	assignments := join(filled, func(name string) string { return Quote(name) + " = s." + Quote(name) })
-	conditions := []string{s.pairedRows(), "p.place IS NOT NULL", s.isStoredRow("p"), s.db.Differ(qualified("t", filled), qualified("s", filled))}
+	changing := s.changingColumns()
+	if len(changing) == 0 {
+		return ""
+	}
+	assignments := join(changing, func(name string) string { return Quote(name) + " = s." + Quote(name) })
+	conditions := []string{s.pairedRows(), "p.place IS NOT NULL", s.isStoredRow("p"), s.db.Differ(qualified("t", changing), qualified("s", changing))}
 	return "UPDATE " + s.db.Only(s.root.Name) + " AS t SET " + assignments + " FROM " + strings.Join(conditions, " AND ")
 }
 
