@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -92,8 +91,6 @@ func (r *taskRun) openBroker(broker *brokerType, f liveFlags) (feed.Feed, error)
 		return nil, err
 	}
 	r.task.machine.limitMemory()
-	// A feed runs all day, often on a small machine, so it spends a little time to halve its garbage.
-	debug.SetGCPercent(50)
 	return opened, r.claimOutputs(nil)
 }
 

@@ -14,7 +14,8 @@ import (
 )
 
 // kafkaMemory is the default of --memory for a topic, whose backlog may be of any size.
-const kafkaMemory = 64 << 20
+// With much less, a feed that catches up spends half its time collecting garbage.
+const kafkaMemory = 112 << 20
 
 // readsKafka reports whether the input of t is a Kafka cluster.
 func (t *task) readsKafka() bool { return len(t.inputs) == 1 && kafka.IsURL(t.inputs[0]) }

@@ -32,12 +32,7 @@ var startWatching = sync.OnceFunc(func() {
 func putOffFirstCollection() {
 	const patient = 1200
 	usual := debug.SetGCPercent(patient)
-	afterNextCollection(func() {
-		present := debug.SetGCPercent(usual)
-		if present != patient {
-			debug.SetGCPercent(present) // A feed has chosen its own meanwhile.
-		}
-	})
+	afterNextCollection(func() { debug.SetGCPercent(usual) })
 }
 
 // limitMemory has the garbage collector keep the process within f.memory.
