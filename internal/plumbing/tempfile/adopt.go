@@ -31,6 +31,7 @@ func (o *Output) Adopt(other *Output) bool {
 	o.size, other.size = other.size, 0
 	o.reserved, other.reserved = other.reserved, 0
 	o.sent, other.sent = other.sent, 0
+	o.early, other.early = other.early, o.early
 	return true
 }
 

@@ -29,6 +29,9 @@ func (o *Output) syncContent() error {
 			return err
 		}
 	}
+	if err := o.early.stop(); err != nil {
+		return err
+	}
 	return syncIfAble(o.file)
 }
 

@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 )
@@ -109,6 +111,32 @@ func TestFailedSyncKeepsTheOldFile(t *testing.T) {
 		check(t, out.Close())
 		wantDir(t, dir, "f=old")
 	})
+}
+
+func TestFailureOfAnEarlySyncIsKept(t *testing.T) {
+	dir := t.TempDir()
+	failed := make(chan struct{})
+	var calls atomic.Int32
+	replaceSync(t, func(*os.File) error {
+		if calls.Add(1) > 1 {
+			return nil
+		}
+		close(failed)
+		return syscall.EIO
+	})
+	draft := written(t, openNameless, filepath.Join(dir, "f"), strings.Repeat("x", 5<<20))
+	<-failed
+
+	out := written(t, openNameless, filepath.Join(dir, "f"), "")
+	if !out.Adopt(draft) {
+		t.Fatal("the draft was not adopted")
+	}
+	if err := out.Commit(); !errors.Is(err, syscall.EIO) {
+		t.Errorf("got %v, want the error of the disk", err)
+	}
+	check(t, out.Close())
+	check(t, draft.Close())
+	wantDir(t, dir, "")
 }
 
 func TestFileSystemsThatCannotSync(t *testing.T) {

@@ -18,7 +18,8 @@ type Output struct {
 
 	size     int64 // How many bytes have been written.
 	reserved int64 // How many bytes have been given blocks ahead of time.
-	sent     int64 // How many bytes the system has been told to send to the disk.
+	sent     int64 // How many bytes there were when early was last asked to sync.
+	early    earlySync
 
 	finished  bool
 	finishErr error
@@ -166,19 +167,18 @@ func (o *Output) reserve(size int64) {
 }
 
 // sendToDisk lets the disk work while the file grows, so that Finish has little
-// left to wait for. It sends whole steps, because a page that is sent half full
-// has to be written twice.
+// left to wait for.
 func (o *Output) sendToDisk() {
 	const step = 4 << 20
-	end := o.size - o.size%step
-	if end > o.sent {
-		startWriteBack(o.file, o.sent, end-o.sent)
-		o.sent = end
+	if o.size-o.sent >= step {
+		o.early.request(o.file)
+		o.sent = o.size
 	}
 }
 
 // Close discards the file unless it was committed. It may be called again.
 func (o *Output) Close() error {
+	_ = o.early.stop() // Finish has told of a failure, if that matters.
 	_ = o.file.Close() // Commit has closed it, or its content does not matter.
 	return o.removeTemp()
 }

@@ -43,10 +43,3 @@ func preallocate(f *os.File, offset, size int64) bool {
 	_ = unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, size)
 	return true
 }
-
-// startWriteBack tells the system to start writing a part of f to the disk,
-// and does not wait for it.
-func startWriteBack(f *os.File, offset, size int64) {
-	// This is only a hint. The sync at the end reports a failed write.
-	_ = unix.SyncFileRange(int(f.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE)
-}
