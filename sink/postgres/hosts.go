@@ -2,10 +2,12 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net/netip"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -93,44 +95,99 @@ func nameHostsByAddress(url string) (string, error) {
 	return withParameter(url, "host", strings.Join(names, ",")), nil
 }
 
-// arrangeHosts settles where the driver tries to connect, how and in what order.
-func (p parameters) arrangeHosts(config *pgconn.Config) error {
-	hosts := hostsOf(config)
-	addresses, err := p.hostAddresses()
+// login is a host and the password for it.
+type login struct {
+	host
+	password string
+}
+
+// arrangeHosts settles where the driver tries to connect, how and in what order. The driver
+// has one password for all hosts, and the password file may have one for each. So hosts
+// share a config only where they share their password.
+func (p parameters) arrangeHosts(url string, config *pgconn.Config) ([]*pgconn.Config, error) {
+	logins, err := p.logins(url, config)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for i, address := range addresses {
-		if address == "" {
-			continue
-		}
-		// The host's name has chosen the password by now, and stays in the TLS
-		// settings as the name that the certificate must have.
-		for _, attempt := range hosts[i] {
-			attempt.Host = address
-		}
-	}
-
-	for i := range hosts {
-		hosts[i], err = p.secure(hosts[i])
-		if err != nil {
-			return err
-		}
-	}
-
 	switch p["load_balance_hosts"] {
 	case "", "disable":
 	case "random":
-		shuffle(hosts)
+		shuffle(logins)
 		config.LookupFunc = shuffled(config.LookupFunc)
 	default:
-		return refuse("load_balance_hosts", "must be disable or random")
+		return nil, refuse("load_balance_hosts", "must be disable or random")
 	}
 
-	attempts := slices.Concat(hosts...)
-	config.Host, config.Port, config.TLSConfig = attempts[0].Host, attempts[0].Port, attempts[0].TLSConfig
-	config.Fallbacks = attempts[1:]
-	return nil
+	var configs []*pgconn.Config
+	for i, l := range logins {
+		attempts := l.host
+		if i == 0 || l.password != logins[i-1].password {
+			next := config.Copy()
+			next.Host, next.Port, next.TLSConfig = attempts[0].Host, attempts[0].Port, attempts[0].TLSConfig
+			next.Password = l.password
+			next.Fallbacks = nil
+			configs = append(configs, next)
+			attempts = attempts[1:]
+		}
+		last := configs[len(configs)-1]
+		last.Fallbacks = append(last.Fallbacks, attempts...)
+	}
+	return configs, nil
+}
+
+// logins returns the hosts of a URL in its order, at their addresses and with their settings for TLS.
+func (p parameters) logins(url string, config *pgconn.Config) ([]login, error) {
+	addresses, err := p.hostAddresses()
+	if err != nil {
+		return nil, err
+	}
+	var logins []login
+	for i, h := range hostsOf(config) {
+		l := login{password: config.Password}
+		if i > 0 {
+			l.password, err = h.findPassword(url)
+			if err != nil {
+				return nil, err
+			}
+		}
+		if i < len(addresses) && addresses[i] != "" {
+			// The host's name has chosen the password by now, and stays in the TLS
+			// settings as the name that the certificate must have.
+			for _, attempt := range h {
+				attempt.Host = addresses[i]
+			}
+		}
+		l.host, err = p.secure(h)
+		if err != nil {
+			return nil, err
+		}
+		logins = append(logins, l)
+	}
+	return logins, nil
+}
+
+// findPassword returns the password that the driver would take if the URL had only h.
+func (h host) findPassword(url string) (string, error) {
+	url = withParameter(url, "host", h[0].Host)
+	url = withParameter(url, "port", strconv.Itoa(int(h[0].Port)))
+	config, err := parseWithDriver(url)
+	if err != nil {
+		return "", err
+	}
+	return config.Password, nil
+}
+
+// connectToAny returns a connection by the first of the configs that gives one, and that config.
+func connectToAny(ctx context.Context, configs []*pgconn.Config) (*pgconn.PgConn, *pgconn.Config, error) {
+	var failures error
+	for _, config := range configs {
+		conn, err := pgconn.ConnectConfig(ctx, config)
+		if err == nil {
+			return conn, config, nil
+		}
+		failures = errors.Join(failures, err)
+	}
+	return nil, nil, failures
 }
 
 // shuffled returns a lookup that gives a name's addresses in random order.

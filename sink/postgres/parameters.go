@@ -77,9 +77,6 @@ func (p parameters) apply(config *pgconn.Config) error {
 	if err := p.refuseUnsupported(); err != nil {
 		return err
 	}
-	if err := p.arrangeHosts(config); err != nil {
-		return err
-	}
 	if err := p.configureDialer(config); err != nil {
 		return err
 	}

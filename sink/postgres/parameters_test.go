@@ -66,7 +66,7 @@ for path in glob.glob(sys.argv[1] + "/../lib/libpq.so*")[:1]:
 		if parameter == "service=" {
 			continue // It needs a file. See TestServiceFiles.
 		}
-		config, err := parseURL("postgres://127.0.0.1/db?" + parameter + needValues[parameter])
+		config, err := parseFirst("postgres://127.0.0.1/db?" + parameter + needValues[parameter])
 		if err != nil {
 			t.Errorf("%s: %v", parameter, err)
 			continue
@@ -147,6 +147,15 @@ func attempts(config *pgconn.Config) string {
 	return strings.Join(all, " ")
 }
 
+// parseFirst is parseURL for hosts that share their password.
+func parseFirst(address string) (*pgconn.Config, error) {
+	configs, err := parseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	return configs[0], nil
+}
+
 func TestHosts(t *testing.T) {
 	t.Setenv("PGHOST", "")
 	t.Setenv("PGPASSWORD", "")
@@ -154,22 +163,26 @@ func TestHosts(t *testing.T) {
 	for address, want := range map[string]string{
 		"db:1?hostaddr=127.0.0.2&sslmode=verify-full":      "named 127.0.0.2:1+db",
 		"db:1,db:1?hostaddr=127.0.0.2,::1":                 "named 127.0.0.2:1+db 127.0.0.2:1 ::1:1+db ::1:1",
-		"db:1,other:2?hostaddr=,127.0.0.3&requiressl=1":    "named db:1+db 127.0.0.3:2+other",
-		"?hostaddr=127.0.0.2,::1&port=1,2&sslmode=require": "numeric 127.0.0.2:1+ ::1:2+",
+		"db:1,other:2?hostaddr=,127.0.0.3&requiressl=1":    "named db:1+db;  127.0.0.3:2+other",
+		"?hostaddr=127.0.0.2,::1&port=1,2&sslmode=require": "numeric 127.0.0.2:1+;  ::1:2+",
 		"%2Ftmp:1?hostaddr=127.0.0.2&sslmode=verify-full&": "numeric 127.0.0.2:1+127.0.0.2",
 		"u:a?b@db:1/name?hostaddr=127.0.0.2&sslmode=allow": "a?b 127.0.0.2:1 127.0.0.2:1+db",
+		"other:1,db:2,%2Ftmp:3?sslmode=disable":            " other:1; named db:2; local /tmp:3",
+		"u:given@db:1,other:2?sslmode=disable":             "given db:1 other:2",
 	} {
-		config, err := parseURL("postgres://" + address)
-		if err != nil {
-			t.Errorf("%s: %v", address, err)
-		} else if got := config.Password + " " + attempts(config); got != want {
-			t.Errorf("%s: got %s, want %s", address, got, want)
+		configs, err := parseURL("postgres://" + address)
+		var logins []string
+		for _, config := range configs {
+			logins = append(logins, config.Password+" "+attempts(config))
+		}
+		if got := strings.Join(logins, "; "); got != want || err != nil {
+			t.Errorf("%s: got %s and %v, want %s", address, got, err, want)
 		}
 	}
 
 	orders := map[string]bool{}
 	for range 64 {
-		config, err := parseURL("postgres://a:1,b:2?load_balance_hosts=random")
+		config, err := parseFirst("postgres://a:1,b:2?load_balance_hosts=random")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -210,7 +223,7 @@ func TestServiceFiles(t *testing.T) {
 	t.Setenv("PGHOSTADDR", "127.0.0.4")
 	writeFile(t, filepath.Join(system, "pg_service.conf"), "[shared]\nhostaddr=127.0.0.3\nport=2\nsslmode=disable\n")
 	for service, want := range map[string]string{"mine": "127.0.0.2:1", "shared": "127.0.0.3:2"} {
-		config, err := parseURL("postgres://?service=" + service)
+		config, err := parseFirst("postgres://?service=" + service)
 		if err != nil {
 			t.Fatal(err)
 		}

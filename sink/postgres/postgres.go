@@ -90,12 +90,12 @@ func (d *database) Open(ctx context.Context) error {
 }
 
 func (d *database) connect(ctx context.Context) error {
-	config, err := parseURL(d.url)
+	configs, err := parseURL(d.url)
 	if err != nil {
 		return err
 	}
 	stop := d.watchConnect(ctx)
-	conn, err := pgconn.ConnectConfig(ctx, config)
+	conn, config, err := connectToAny(ctx, configs)
 	stop()
 	if err != nil {
 		return markIfPassing(fmt.Errorf("PostgreSQL: %w", err))

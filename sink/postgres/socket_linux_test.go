@@ -19,7 +19,7 @@ func dial(t *testing.T, network, address, query string) (net.Conn, error) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
-	config, err := parseURL("postgres://127.0.0.1/db?" + query)
+	config, err := parseFirst("postgres://127.0.0.1/db?" + query)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/unnest/unnest/table"
 )
 
-// parseURL returns the settings for connecting to a postgres:// URL.
+// parseURL returns the settings for connecting to a postgres:// URL, to be tried in turn.
 //
 // Errors of the driver and the server repeat the user, the host and other parts
 // of a URL. So it refuses, without quoting it, every URL in which a password may
 // have slipped into another part.
-func parseURL(address string) (*pgconn.Config, error) {
+func parseURL(address string) ([]*pgconn.Config, error) {
 	if err := checkSyntax(address); err != nil {
 		return nil, err
 	}
@@ -31,10 +31,11 @@ func parseURL(address string) (*pgconn.Config, error) {
 	if hasStrayPassword(config) {
 		return nil, badURL("its options start with ? and are joined by &, and password is written in lower case")
 	}
-	if err := takeParameters(config).apply(config); err != nil {
+	given := takeParameters(config)
+	if err := given.apply(config); err != nil {
 		return nil, err
 	}
-	return config, nil
+	return given.arrangeHosts(address, config)
 }
 
 func checkSyntax(address string) error {

@@ -43,7 +43,7 @@ func FuzzPasswordStaysInItsPlace(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, middle string) {
-		config, err := parseURL("postgres://u:hush" + middle + "hush@127.0.0.1/db")
+		config, err := parseFirst("postgres://u:hush" + middle + "hush@127.0.0.1/db")
 		shown := fmt.Sprint(err)
 		if err == nil {
 			shown = fmt.Sprint(config.User, config.Host, config.Database, config.RuntimeParams)
