@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/unnest/unnest/internal/plumbing/cacheline"
 	"github.com/unnest/unnest/sink/internal/sqlsink"
 	"github.com/unnest/unnest/table"
 )
@@ -97,7 +98,7 @@ func (w *writer) abort() {
 }
 
 func (w *writer) Encoder() table.Encoder {
-	return &encoder{writer: w, cells: make([]table.Cell, len(w.table.Columns))}
+	return &encoder{writer: w, cells: cacheline.Own[table.Cell](len(w.table.Columns))}
 }
 
 func (w *writer) Close() ([]table.Note, error) {

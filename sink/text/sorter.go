@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/unnest/unnest/internal/data/row"
+	"github.com/unnest/unnest/internal/plumbing/cacheline"
 	"github.com/unnest/unnest/table"
 )
 
@@ -29,9 +30,9 @@ func newSorter(columns int) sorter {
 	const vectorSize = 32
 	vectors := (columns + vectorSize - 1) / vectorSize
 	return sorter{
-		tags:   make([]byte, vectors*vectorSize),
-		spans:  make([]span, columns),
-		filled: make([]int32, columns),
+		tags:   cacheline.Own[byte](vectors * vectorSize),
+		spans:  cacheline.Own[span](columns),
+		filled: cacheline.Own[int32](columns),
 	}
 }
 

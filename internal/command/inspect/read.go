@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -83,7 +82,10 @@ func (r *reader) runTasks(ctx context.Context, file string, fill func(*task) err
 		defer r.all.leaveAll()
 	}
 	// A few more tasks than cores keep those busy while a slow task is waited for.
-	most := min(cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), mostThreads) + 2
+	most := min(runtime.GOMAXPROCS(0), mostThreads) + 2
+	if r.Threads > 0 && r.Threads < runtime.GOMAXPROCS(0) {
+		most = min(most, r.Threads)
+	}
 	var end error
 	for end == nil || len(r.running) > 0 {
 		if ctx.Err() != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/row"
+	"github.com/unnest/unnest/internal/plumbing/cacheline"
 	"github.com/unnest/unnest/table"
 )
 
@@ -31,13 +32,13 @@ type Set struct {
 
 // NewSet returns an empty set for the columns of a table.
 func NewSet(columns []table.Column) *Set {
-	return &Set{columns: columns, buffers: make([]buffer, len(columns))}
+	return &Set{columns: columns, buffers: cacheline.Own[buffer](len(columns))}
 }
 
 // SetColumns makes the set serve another table. It keeps its memory if that has as many columns.
 func (s *Set) SetColumns(columns []table.Column) {
 	if len(columns) != len(s.columns) {
-		s.buffers = make([]buffer, len(columns))
+		s.buffers = cacheline.Own[buffer](len(columns))
 	}
 	s.columns = columns
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/internal/pipeline/shred"
+	"github.com/unnest/unnest/internal/plumbing/cacheline"
 	"github.com/unnest/unnest/table"
 )
 
@@ -26,7 +27,7 @@ func (d *Dataset) Sift(ctx context.Context, t *profile.Table, sieves []*drift.Si
 			hasLinks:    t.HasLinks(),
 			sieves:      sieves,
 			sieveOfSlot: sieveOfSlot,
-			samples:     make([]drift.Sample, len(sieves)),
+			samples:     cacheline.Own[drift.Sample](len(sieves)),
 		}
 	}
 	rows := d.rowsOf(t, func(slot int32) bool { return sieveOfSlot[slot] != noSieve })

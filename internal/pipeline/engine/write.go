@@ -8,6 +8,7 @@ import (
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/layout"
 	"github.com/unnest/unnest/internal/pipeline/report"
+	"github.com/unnest/unnest/internal/plumbing/cacheline"
 	"github.com/unnest/unnest/table"
 )
 
@@ -155,7 +156,7 @@ func (w *writing) newCounts(index int) []int64 {
 	if !w.dataset.options.CountNulls && len(mapping.Empties) == 0 && len(mapping.Undeclared) == 0 {
 		return nil
 	}
-	return make([]int64, len(mapping.Slots))
+	return cacheline.Own[int64](len(mapping.Slots))
 }
 
 // addCounts adds to the tally what each goroutine has counted in a table's slots.

@@ -7,6 +7,7 @@ import (
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/plan"
+	"github.com/unnest/unnest/internal/plumbing/cacheline"
 	"github.com/unnest/unnest/table"
 )
 
@@ -52,25 +53,21 @@ type Finder struct {
 	known map[Key]Number
 
 	values []table.Cell
-	key    []byte
-
-	// room holds what each row changes. As small objects of their own, those of
-	// several finders would share cache lines, and their cores would fight over them.
-	room struct {
-		times  [mostSources]Times
-		values [mostSources]table.Cell
-		key    [128]byte
-	}
+	// key is empty, and has room for the next one.
+	key []byte
 }
-
-const mostSources = 8
 
 // NewFinder returns a finder that adds to set. It takes at most 8 sources.
 func NewFinder(set *Set, sources []Source) *Finder {
-	f := &Finder{set: set, sources: sources, known: map[Key]Number{}}
-	f.Times = f.room.times[:len(sources)]
-	f.values = f.room.values[:len(sources)]
-	f.key = f.room.key[:0]
+	const usualKey = 128
+	f := &Finder{
+		Times:   cacheline.Own[Times](len(sources)),
+		set:     set,
+		sources: sources,
+		known:   map[Key]Number{},
+		values:  cacheline.Own[table.Cell](len(sources)),
+		key:     cacheline.Own[byte](usualKey)[:0],
+	}
 	for i, source := range sources {
 		if len(source.Slots) == 0 {
 			continue
@@ -88,19 +85,22 @@ func NewFinder(set *Set, sources []Source) *Finder {
 // Find returns the partition of the row with those cells. It fails if that is one too many.
 func (f *Finder) Find(cells []byte) (Number, error) {
 	f.findValues(cells)
-	f.key = f.key[:0]
+	key := f.key
 	for i := range f.sources {
-		f.key = f.appendValue(f.key, i)
-		f.key = append(f.key, endOfValue...)
+		key = f.appendValue(key, i)
+		key = append(key, endOfValue...)
 	}
-	if number, ok := f.known[Key(f.key)]; ok {
+	if cap(key) > cap(f.key) {
+		f.key = key[:0]
+	}
+	if number, ok := f.known[Key(key)]; ok {
 		return number, nil
 	}
-	number, key, err := f.set.add(Key(f.key))
+	number, kept, err := f.set.add(Key(key))
 	if err != nil {
 		return 0, err
 	}
-	f.known[key] = number
+	f.known[kept] = number
 	return number, nil
 }
 
