@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/unnest/unnest/internal/command/live"
 	"github.com/unnest/unnest/internal/config"
 	"github.com/unnest/unnest/internal/data/jq"
 	"github.com/unnest/unnest/source"
@@ -168,6 +169,9 @@ func (s *choiceSink) Advance(ctx context.Context, change table.CheckpointChange)
 	}
 	return s.Sink.Advance(ctx, change)
 }
+
+// Rehearse lets a feed's first tick find a row that the database refuses only at its commit.
+func (s *choiceSink) Rehearse(ctx context.Context) error { return live.Rehearse(ctx, s.Sink) }
 
 // storeAlone stores the choice in a sink that the run has locked by itself.
 func (s *choiceSink) storeAlone(ctx context.Context) error {

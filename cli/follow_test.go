@@ -139,6 +139,10 @@ func TestFollowSetsAsideRowsThatAreTooLargeForPostgreSQL(t *testing.T) {
 			"a.csv", lines("k,n", "a,1", longKey+",0", "b,2", longKey+"x,0", "c,3", "d,4"),
 			" --key k --if-exists merge", "index row", longKey + ",0",
 		},
+		"long key with auto": {
+			"a.csv", lines("k,n", "a,1", longKey+",0", "b,2", longKey+"x,0", "c,3", "d,4"),
+			" --key k --if-exists merge --auto", "index row", longKey + ",0",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			enter(t, texts{c.file: c.text})

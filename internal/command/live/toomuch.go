@@ -116,9 +116,12 @@ func (r *run) rehearse(ctx context.Context, in source.Input, records int, writes
 // rehearsal stands in for an open sink, and never commits.
 type rehearsal struct{ table.Sink }
 
-// Commit has a sink that writes some rows only at its commit, as a merge does, write those.
-func (s rehearsal) Commit(ctx context.Context) error {
-	if sink, ok := s.Sink.(interface{ Rehearse(context.Context) error }); ok {
+func (s rehearsal) Commit(ctx context.Context) error { return Rehearse(ctx, s.Sink) }
+
+// Rehearse has a sink that writes some rows only at its commit, as a merge does, write
+// those. It does not commit.
+func Rehearse(ctx context.Context, sink table.Sink) error {
+	if sink, ok := sink.(interface{ Rehearse(context.Context) error }); ok {
 		return sink.Rehearse(ctx)
 	}
 	return nil
