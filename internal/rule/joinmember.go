@@ -52,8 +52,14 @@ type joinedMember struct {
 	separator string
 }
 
+// work first checks the list, and counts what no join takes. Then it makes a cell at a time.
 func (j *memberJoiner) work(list Value) int {
-	end := list.In.Value(list.Start, list.Depth-1)
+	end := list.EachPosition(func(item scan.Entry) int {
+		if list.Template {
+			return list.Skip(item)
+		}
+		return j.used.countOthers(&list, item.Value, list.Depth)
+	})
 	if end == scan.Refused {
 		return end
 	}
@@ -61,9 +67,6 @@ func (j *memberJoiner) work(list Value) int {
 		if !j.members[i].put(&list, i) {
 			return scan.Refused
 		}
-	}
-	if !list.Template {
-		list.EachPosition(func(item scan.Entry) int { return j.used.countOthers(&list, item.Value) })
 	}
 	return end
 }
@@ -82,62 +85,49 @@ func (m *joinedMember) put(list *Value, expected int) bool {
 	}
 	cell := node.BeginText()
 	first := true
-	appendPart := func(start int) {
+	appendPart := func(start, end int) {
 		if !first {
 			cell = append(cell, m.separator...)
 		}
 		first = false
 		if start != absent {
 			list.Node.Found(expected)
-			cell = node.AppendValue(cell, start)
+			cell = node.AppendValue(cell, start, end)
 		}
 	}
-	list.Each(func(item scan.Entry) int {
-		eachAt(list.In, item.Value, m.path, appendPart)
-		return list.Skip(item)
-	})
+	list.Each(func(item scan.Entry) int { return eachAt(list.In, item.Value, m.path, appendPart) })
 	return node.EndText(cell, list.Start)
 }
 
-// eachAt calls visit with the start of each value at path in the valid value at
-// pos. A value that is missing keeps its place as [absent], so that the texts of
-// two members have their parts in step.
-func eachAt(in *scan.Scanner, pos int, path jq.Path, visit func(start int)) {
+// eachAt calls visit with the span of each value at path in the valid value at pos,
+// and returns the end of that. A value that is missing keeps its place as [absent],
+// so that the texts of two members have their parts in step.
+func eachAt(in *scan.Scanner, pos int, path jq.Path, visit func(start, end int)) (end int) {
 	switch {
 	case len(path) == 0:
-		visit(pos)
+		end = in.Value(pos, 0)
+		visit(pos, end)
+		return end
 	case path[0].Kind == jq.Item && in.At(pos) == '[':
-		in.Each(pos, func(item scan.Entry) int {
-			eachAt(in, item.Value, path[1:], visit)
-			return in.Value(item.Value, 0)
-		})
+		return in.Each(pos, func(item scan.Entry) int { return eachAt(in, item.Value, path[1:], visit) })
 	case path[0].Kind == jq.Item:
-		eachAt(in, pos, path[1:], visit) // It counts as a list of one.
-	default:
-		member := findMember(in, pos, path[0].Key)
-		if member == absent {
-			visit(absent)
-			return
-		}
-		eachAt(in, member, path[1:], visit)
+		return eachAt(in, pos, path[1:], visit) // It counts as a list of one.
+	case in.At(pos) != '{':
+		visit(absent, absent)
+		return in.Value(pos, 0)
 	}
-}
-
-// findMember returns the start of the first member with a key in the valid value
-// at pos, or [absent].
-func findMember(in *scan.Scanner, pos int, key string) int {
-	found := absent
-	if in.At(pos) != '{' {
-		return found
-	}
-	in.Each(pos, func(member scan.Entry) int {
-		if string(in.KeyOf(member)) == key {
-			found = member.Value
-			return scan.Refused // There is no need to look further.
+	isFound := false
+	end = in.Each(pos, func(member scan.Entry) int {
+		if isFound || string(in.KeyOf(member)) != path[0].Key {
+			return in.Value(member.Value, 0)
 		}
-		return in.Value(member.Value, 0)
+		isFound = true
+		return eachAt(in, member.Value, path[1:], visit)
 	})
-	return found
+	if !isFound {
+		visit(absent, absent)
+	}
+	return end
 }
 
 // usedParts is the tree of the keys that the joins of a list take from an item.
@@ -167,23 +157,23 @@ func (u *usedParts) add(path jq.Path) {
 	u.whole = true
 }
 
-// countOthers counts the parts of the valid value at pos that no join takes, and
-// returns its end.
-func (u *usedParts) countOthers(list *Value, pos int) int {
+// countOthers counts the parts of the value at pos that no join takes, and returns its end.
+// depth objects and lists are open around it.
+func (u *usedParts) countOthers(list *Value, pos, depth int) int {
 	in := list.In
 	switch c := in.At(pos); {
-	case u.whole || c == 'n':
+	case u.whole || c == 'n' || depth >= scan.MaxDepth:
 	case c == '[' && u.inItems:
-		return in.Each(pos, func(item scan.Entry) int { return u.countOthers(list, item.Value) })
+		return in.Each(pos, func(item scan.Entry) int { return u.countOthers(list, item.Value, depth+1) })
 	case c == '{':
-		return u.countOtherMembers(list, pos)
+		return u.countOtherMembers(list, pos, depth+1)
 	default:
 		list.Node.CountUnjoined()
 	}
-	return in.Value(pos, 0)
+	return in.Value(pos, depth)
 }
 
-func (u *usedParts) countOtherMembers(list *Value, pos int) int {
+func (u *usedParts) countOtherMembers(list *Value, pos, depth int) int {
 	// Of a key that the object repeats, only the first is taken.
 	var room [8]int
 	taken := room[:0]
@@ -192,9 +182,9 @@ func (u *usedParts) countOtherMembers(list *Value, pos int) int {
 		i := slices.IndexFunc(u.keys, func(used string) bool { return used == string(key) })
 		if i < 0 || slices.Contains(taken, i) {
 			list.Node.CountUnjoined()
-			return list.In.Value(member.Value, 0)
+			return list.In.Value(member.Value, depth)
 		}
 		taken = append(taken, i)
-		return u.below[i].countOthers(list, member.Value)
+		return u.below[i].countOthers(list, member.Value, depth)
 	})
 }

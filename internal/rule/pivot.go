@@ -170,6 +170,23 @@ func (p *pivot) takeOtherMembers(list *Value, item scan.Entry, sums *totals) int
 	return endIf(node.ParseJSON(append(rest, '}'), item.Value), end)
 }
 
+// findMember returns the start of the first member with a key in the valid value
+// at pos, or [absent].
+func findMember(in *scan.Scanner, pos int, key string) int {
+	found := absent
+	if in.At(pos) != '{' {
+		return found
+	}
+	in.Each(pos, func(member scan.Entry) int {
+		if string(in.KeyOf(member)) == key {
+			found = member.Value
+			return scan.Refused // There is no need to look further.
+		}
+		return in.Value(member.Value, 0)
+	})
+	return found
+}
+
 // putValue gives a member an item's value, which is null if the item has none.
 func putValue(member Node, item scan.Entry, value int) bool {
 	switch {

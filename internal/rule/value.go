@@ -104,7 +104,7 @@ type Cells interface {
 	// null, and for an object or a list its JSON without the parts that are dropped.
 	AppendItem(cell []byte, item scan.Entry, end int) []byte
 	// AppendValue is like AppendItem for a valid value at the node's own path.
-	AppendValue(cell []byte, start int) []byte
+	AppendValue(cell []byte, start, end int) []byte
 }
 
 // Rows are the ways to parse an item of a node's list below that node. Each

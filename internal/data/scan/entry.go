@@ -1,6 +1,10 @@
 package scan
 
-import "github.com/unnest/unnest/internal/data/jq"
+import (
+	"unsafe"
+
+	"github.com/unnest/unnest/internal/data/jq"
+)
 
 // Entry is a member of an object or an item of a list.
 type Entry struct {
@@ -47,6 +51,10 @@ func (s *Scanner) Each(p int, visit func(Entry) int) int {
 
 // KeyOf returns a member's key, which is valid until the next call.
 func (s *Scanner) KeyOf(e Entry) []byte {
+	// Keys are short, so the inlined loop beats a call to the assembly.
+	if start := e.Key + 1; start+plainPortable(unsafe.Add(s.base, start)) == e.KeyEnd-1 {
+		return s.Slice(start, e.KeyEnd-1)
+	}
 	key, _ := s.Unquoted(e.Key, e.KeyEnd, &s.unquoted)
 	return key
 }

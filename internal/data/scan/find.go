@@ -7,11 +7,12 @@ import "github.com/unnest/unnest/internal/data/jq"
 // itself, it calls inText with the rest of the path; inText may be nil. Either
 // function ends the search by returning true.
 //
-// Find returns false if it met invalid JSON before the search ended.
-func (s *Scanner) Find(p int, path jq.Path, found func(start, end int) bool, inText func(start, end int, rest jq.Path) bool) bool {
+// Find returns the end of the value if it has passed over all of it, and otherwise [Refused].
+// isValid is false if it met invalid JSON before the search ended.
+func (s *Scanner) Find(p int, path jq.Path, found func(start, end int) bool, inText func(start, end int, rest jq.Path) bool) (end int, isValid bool) {
 	f := finder{Scanner: s, found: found, inText: inText}
-	end := f.find(p, path)
-	return end != Refused || f.done
+	end = f.find(p, path, 0)
+	return end, end != Refused || f.done
 }
 
 type finder struct {
@@ -23,18 +24,18 @@ type finder struct {
 	done bool
 }
 
-// find searches the value at p, and returns its end.
-func (f *finder) find(p int, path jq.Path) int {
+// find searches the value at p, around which depth objects and lists are open, and returns its end.
+func (f *finder) find(p int, path jq.Path, depth int) int {
 	first := f.At(p)
 	if len(path) > 0 && OpensContainer(first) && path[0].InList() == (first == '[') {
 		return f.Each(p, func(e Entry) int {
 			if f.takes(path[0], e) {
-				return f.find(e.Value, path[1:])
+				return f.find(e.Value, path[1:], depth+1)
 			}
-			return f.Value(e.Value, 0)
+			return f.Value(e.Value, depth+1)
 		})
 	}
-	end := f.Value(p, 0)
+	end := f.Value(p, depth)
 	switch {
 	case end == Refused:
 		return Refused

@@ -87,7 +87,7 @@ func TestFind(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := ""
-		ok := scannerOf(text).Find(0, path, func(start, end int) bool {
+		_, ok := scannerOf(text).Find(0, path, func(start, end int) bool {
 			got += text[start:end] + " "
 			return text[start:end] == `"stop"`
 		}, func(start, end int, rest jq.Path) bool {

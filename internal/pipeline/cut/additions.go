@@ -132,7 +132,7 @@ func (c *Cutter) carry(depth, p int) error {
 // whether t holds enough to know that value, or that there is none.
 func (a *addition) find(t *text, p int, path jq.Path) bool {
 	whole := true
-	settled := t.Find(p, path, func(start, end int) bool {
+	_, settled := t.Find(p, path, func(start, end int) bool {
 		// A number near the end of the text may go on, as 1 does in 1e+5.
 		whole = t.ended || end+len("e+") < len(t.data)
 		if whole {

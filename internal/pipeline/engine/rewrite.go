@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
-	"strconv"
 
 	"github.com/unnest/unnest/internal/data/conform"
 	"github.com/unnest/unnest/internal/data/literal"
@@ -43,6 +42,7 @@ func (b batch) rewrite(rows []byte, idsOf func(segment) segmentIDs, appendCells 
 	// Growing by steps would copy a large record, and leave that copy as garbage.
 	out := slices.Grow(b.buffers.rewritten[:0], len(rows)+len(rows)/16)
 	next := 0
+	var cellsOfIDs idCells
 	for _, s := range b.segments {
 		var ids segmentIDs
 		if idsOf != nil {
@@ -56,11 +56,11 @@ func (b batch) rewrite(rows []byte, idsOf func(segment) segmentIDs, appendCells 
 			rowStart := len(out)
 			out = row.Begin(out)
 			if idsOf != nil {
-				out = appendID(out, profile.SlotID, ids.next)
+				out = cellsOfIDs.append(out, profile.SlotID, ids.next)
 				ids.next++
 			}
 			if ids.hasParent {
-				out = ids.appendLinks(out, cells)
+				out = ids.appendLinks(out, cells, &cellsOfIDs)
 				cells = cells[shred.Links:]
 			}
 			if appendCells != nil {
@@ -136,29 +136,18 @@ func (ids segmentIDs) after(last lastIDs) segmentIDs {
 }
 
 // appendLinks appends the ids that a row's links stand for.
-func (ids *segmentIDs) appendLinks(dst, links []byte) []byte {
+func (ids *segmentIDs) appendLinks(dst, links []byte, cells *idCells) []byte {
 	parent := binary.LittleEndian.Uint32(links)
 	if parent != shred.NoParent {
-		dst = appendID(dst, profile.SlotParentID, ids.firstParent+int64(parent))
+		dst = cells.append(dst, profile.SlotParentID, ids.firstParent+int64(parent))
 	}
 	if ids.hasRoot {
-		dst = appendID(dst, profile.SlotRootID, ids.firstRoot+int64(rootLink(links)))
+		dst = cells.append(dst, profile.SlotRootID, ids.firstRoot+int64(rootLink(links)))
 	}
 	return dst
 }
 
 func rootLink(links []byte) uint32 { return binary.LittleEndian.Uint32(links[4:]) }
-
-// appendID appends a cell. It prints the digits in place and fills in the
-// cell's head afterwards, which saves a copy for every row.
-func appendID(dst []byte, slot uint32, id int64) []byte {
-	start := len(dst)
-	dst = strconv.AppendInt(row.Begin(dst), id, 10)
-	size := uint32(len(dst) - start - row.Head)
-	head := slot<<row.SlotShift | uint32(table.TagNumber)<<row.TagShift | size
-	binary.LittleEndian.PutUint32(dst[start:], head)
-	return dst
-}
 
 // appendRewritten appends the cells of one row in the forms that their columns
 // ask for. Cells that stay as they are get copied together.

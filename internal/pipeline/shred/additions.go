@@ -127,7 +127,8 @@ func (a *additions) findCarried(pos int, path jq.Path, test valueTest) bool {
 		return false
 	}
 	return a.parser.inText(scan.Of(a.chunk.Context), where.End, pos, func() bool {
-		return findBelow(a.parser, where.Start, path[1:], test)
+		passed, _ := findBelow(a.parser, where.Start, path[1:], test)
+		return passed
 	})
 }
 
@@ -194,7 +195,8 @@ func (a *additions) recordHas(f *folder, pos int) bool {
 		return false // The record comes from columns, of which none has a folder's name.
 	}
 	same := func(text []byte, _ bool) bool { return bytes.Equal(text, f.text) }
-	return findInRecord(a.parser, pos, jq.Path{{Key: string(f.key)}}, same)
+	passed, _ := findInRecord(a.parser, pos, jq.Path{{Key: string(f.key)}}, same)
+	return passed
 }
 
 // addFolder parses a folder's value as a cell of CSV, whatever the input's format,

@@ -11,8 +11,9 @@ import (
 type valueTest func(text []byte, null bool) bool
 
 // findInRecord reports whether test passes a value at path in the record at pos,
-// which has not been parsed yet. The path goes on into text that holds JSON.
-func findInRecord(p *parser, pos int, path jq.Path, test valueTest) bool {
+// which has not been parsed yet. The path goes on into text that holds JSON. It also
+// returns the end of the record, or [scan.Refused] if the search did not get there.
+func findInRecord(p *parser, pos int, path jq.Path, test valueTest) (passed bool, end int) {
 	if p.in.At(pos) != '{' && path[0].Covers(jq.Step{Key: plan.ValueKey}) {
 		path = path[1:] // A record that is no object is read as that member.
 	}
@@ -20,17 +21,17 @@ func findInRecord(p *parser, pos int, path jq.Path, test valueTest) bool {
 }
 
 // findBelow is like findInRecord for any value.
-func findBelow(p *parser, pos int, path jq.Path, test valueTest) bool {
+func findBelow(p *parser, pos int, path jq.Path, test valueTest) (passed bool, end int) {
 	counts := p.out.counts
-	passed := search(p, pos, path, test)
+	passed, end = search(p, pos, path, test)
 	// The parser will count all that again when it comes by.
 	p.out.counts = counts
 	p.in.TooDeep = false
-	return passed
+	return passed, end
 }
 
 // search looks at path below the value at pos.
-func search(p *parser, pos int, path jq.Path, test valueTest) (passed bool) {
+func search(p *parser, pos int, path jq.Path, test valueTest) (passed bool, end int) {
 	atValue := func(start, end int) bool {
 		switch {
 		case scan.OpensContainer(p.in.At(start)):
@@ -59,10 +60,11 @@ func search(p *parser, pos int, path jq.Path, test valueTest) (passed bool) {
 		}
 		passed = p.inCopy(text, pos, func() bool {
 			p.in.Marks = marks
-			return search(p, p.in.Space(0), rest, test)
+			passedInside, _ := search(p, p.in.Space(0), rest, test)
+			return passedInside
 		})
 		return passed
 	}
-	p.in.Find(pos, path, atValue, inString)
-	return passed
+	end, _ = p.in.Find(pos, path, atValue, inString)
+	return passed, end
 }

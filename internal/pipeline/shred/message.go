@@ -124,7 +124,8 @@ func (r *recordParser) findInMetadata(field, pos int, path jq.Path, test valueTe
 	p, m := r.parser, &r.message
 	return p.inText(scan.Of(m.metadata), len(m.metadata), pos, func() bool {
 		p.in.Marks = true
-		return findBelow(p, m.starts[field], path, test)
+		passed, _ := findBelow(p, m.starts[field], path, test)
+		return passed
 	})
 }
 

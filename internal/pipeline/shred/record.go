@@ -31,6 +31,9 @@ type recordParser struct {
 	// variable it would be cleared for every record.
 	before savepoint
 	trial  trial
+	// searchedEnd is the end of the record if the last search has passed over all of it,
+	// and otherwise [scan.Refused].
+	searchedEnd int
 }
 
 // parse parses the record at pos, or a line that a source has put in its place.
@@ -140,6 +143,9 @@ func (r *recordParser) standard(pos int) int {
 		return p.in.Literal(pos)
 	case len(r.plan.Where) > 0 && !r.meetsConditions(pos):
 		p.out.counts.Filtered++
+		if r.searchedEnd != scan.Refused {
+			return r.searchedEnd
+		}
 		return p.in.Value(pos, 0)
 	case r.plan.HasTrees:
 		return r.rootTree(pos)
@@ -199,15 +205,18 @@ func (r *recordParser) splitRoot(pos int) *node {
 // that of a partition folder. The path may also lead to a carried value, or to
 // a message's metadata.
 func (r *recordParser) find(pos int, path jq.Path, test valueTest) bool {
+	r.searchedEnd = scan.Refused
 	if path[0].Kind == jq.Carried {
 		return r.additions.findCarried(pos, path, test)
 	}
 	if field := r.message.fieldAt(path); field >= 0 {
 		return r.findInMetadata(field, pos, path[1:], test)
 	}
-	if findInRecord(r.parser, pos, path, test) {
+	passed, end := findInRecord(r.parser, pos, path, test)
+	if passed {
 		return true
 	}
+	r.searchedEnd = end
 	f := r.additions.folderAt(path)
 	return f != nil && test(f.text, f.isNull())
 }

@@ -117,13 +117,13 @@ func (r *ruleNode) AppendItem(cell []byte, item scan.Entry, end int) []byte {
 	return append(cell, text...)
 }
 
-func (r *ruleNode) AppendValue(cell []byte, start int) []byte {
+func (r *ruleNode) AppendValue(cell []byte, start, end int) []byte {
 	p := r.parser
 	if scan.OpensContainer(p.in.At(start)) {
 		cell, _ = p.appendFiltered(cell, r.node.place, start)
 		return cell
 	}
-	return r.AppendItem(cell, scan.Entry{Value: start}, p.in.skip(start))
+	return r.AppendItem(cell, scan.Entry{Value: start}, end)
 }
 
 func (r *ruleNode) AddPosition(item scan.Entry) int {
