@@ -25,6 +25,8 @@ type branch struct {
 
 	// These say what lies further down.
 	leadsToSelected, leadsToDropped bool
+	// selectsInList and selectsInObject tell by which steps it leads to a selected path.
+	selectsInList, selectsInObject bool
 	// mustOpen is set where a rule below needs the object here to be opened.
 	mustOpen bool
 }
@@ -81,4 +83,14 @@ func (b *branch) needsItems() bool {
 		}
 	}
 	return false
+}
+
+// selectBelow notes that a step from b is on the way to a selected path.
+func (b *branch) selectBelow(step jq.Step) {
+	b.leadsToSelected = true
+	if step.InList() {
+		b.selectsInList = true
+	} else {
+		b.selectsInObject = true
+	}
 }

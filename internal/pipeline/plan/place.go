@@ -48,6 +48,7 @@ func (p Place) withoutMembers() Place {
 	result := Place{unselected: p.unselected}
 	for _, b := range p.branches {
 		pruned := *b
+		pruned.selectsInObject = false
 		pruned.next = map[jq.Step]*branch{}
 		for step, next := range b.next {
 			if step.InList() {
@@ -92,14 +93,7 @@ func (p Place) Leads(list bool) bool {
 	if !p.unselected {
 		return true
 	}
-	for _, b := range p.branches {
-		for step, next := range b.next {
-			if step.InList() == list && (next.selected || next.leadsToSelected) {
-				return true
-			}
-		}
-	}
-	return false
+	return p.any(func(b *branch) bool { return list && b.selectsInList || !list && b.selectsInObject })
 }
 
 // Filters reports whether parts of the value here may be left out.

@@ -191,7 +191,7 @@ func (p *Plan) compileSelect() error {
 				return fmt.Errorf("select %s contradicts %s", text, r)
 			}
 		}
-		b := p.paths.grow(path, func(above *branch, _ jq.Step) { above.leadsToSelected = true })
+		b := p.paths.grow(path, (*branch).selectBelow)
 		b.selected = true
 		b.patterns = append(b.patterns, p.addPattern("select", text))
 	}

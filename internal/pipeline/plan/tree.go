@@ -27,7 +27,7 @@ func (p *Plan) compileTrees() error {
 		holder.trees = append(holder.trees, r)
 		if len(p.spec.Select) > 0 {
 			// What is selected lies in the items too.
-			p.paths.grow(r.Path, func(above *branch, _ jq.Step) { above.leadsToSelected = true }).leadsToSelected = true
+			p.paths.grow(r.Path, (*branch).selectBelow).leadsToSelected = true
 		}
 		p.HasTrees = true
 		p.RootIsTree = p.RootIsTree || len(rows) == 0
