@@ -100,6 +100,7 @@ func TestFindsTheRecords(t *testing.T) {
 			"series that are called so", `{"value":[` + series(`{"id":#,"timeseries":[{"data":[`+series(`{"v":#}`, ",", 3)+`]}]}`, ",", 2) + `]}`,
 			"--records value[].timeseries[].data --carry value[].id",
 		},
+		{"points with gaps", `{"series":[{"data":[{"v":1},{"v":NaN}]},{"data":[{"v":"n/a"}]}]}`, "--records series[].data"},
 		{"points of two lengths", `{"series":[{"values":[[1,2],[3,4,5]]},{"values":[[6,7]]}]}`, "--records series[].values --index value"},
 		{"many points with times", series(`{"de":"s#","datos":[`+series(`{"dia":"2031-01-01","v":#}`, ",", 20)+`]}`, " ", 2), "--records datos --carry de"},
 		{"rows under like keys", `{"low":[["a",1],["b",2]],"high":[["a",3],["b",4]]}`, "--records *[] --index value"},

@@ -17,7 +17,7 @@ const widestPoint = 8
 func (n *node) isSeriesIn(e envelope) bool {
 	const somePoints, manyPoints = 5, 20
 	perSeries := n.seen / n.parent.seen
-	hasTimes := slices.ContainsFunc(n.members, func(m *node) bool { return m.scalars != 0 && m.scalars.AllAmong(literal.Times) })
+	hasTimes := slices.ContainsFunc(n.members, func(m *node) bool { return m.scalars&literal.Times != 0 })
 	if !seriesWords.end(n.name()) && (!hasTimes || perSeries < manyPoints) {
 		return false
 	}
@@ -32,7 +32,9 @@ func (n *node) isSeriesIn(e envelope) bool {
 	// Objects are as often the parts of a record, which then has more to say of itself.
 	const fewLabels = 3
 	isNested := func(m *node) bool { return !m.onlyScalars() }
-	areMeasures := n.onlyObjects() && !slices.ContainsFunc(n.members, isNested) && slices.ContainsFunc(n.members, (*node).allNumbers)
+	// A measure may have a word such as n/a among its numbers.
+	isMeasure := func(m *node) bool { return m.numbers.classes != 0 && (m.scalars&literal.Numbers != 0 || m.allNumbers()) }
+	areMeasures := n.onlyObjects() && !slices.ContainsFunc(n.members, isNested) && slices.ContainsFunc(n.members, isMeasure)
 	return areMeasures && e.fields <= fewLabels && !n.parent.isPlainPairs()
 }
 
