@@ -24,6 +24,13 @@ func JoinMembers(list jq.Path, joins []MemberJoin) (Effect, error) {
 	var j memberJoiner
 	for _, given := range joins {
 		member := joinedMember{path: given.InItem, separator: given.separator()}
+		earlier := slices.IndexFunc(j.members, func(m joinedMember) bool { return slices.Equal(m.path, member.path) })
+		if earlier >= 0 && j.members[earlier].separator != member.separator {
+			return Effect{}, fmt.Errorf("join %s: it is given twice, with different separators", given.Path)
+		}
+		if earlier >= 0 {
+			continue // A second cell would give its column two values.
+		}
 		for _, step := range given.InItem {
 			switch step.Kind {
 			case jq.Key:

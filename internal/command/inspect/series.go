@@ -33,7 +33,9 @@ func (n *node) isSeriesIn(e envelope) bool {
 	const fewLabels = 3
 	isNested := func(m *node) bool { return !m.onlyScalars() }
 	// A measure may have a word such as n/a among its numbers.
-	isMeasure := func(m *node) bool { return m.numbers.classes != 0 && (m.scalars&literal.Numbers != 0 || m.allNumbers()) }
+	isMeasure := func(m *node) bool {
+		return m.numbers.classes != 0 && (m.scalars&literal.Numbers != 0 || m.allNumbers())
+	}
 	areMeasures := n.onlyObjects() && !slices.ContainsFunc(n.members, isNested) && slices.ContainsFunc(n.members, isMeasure)
 	return areMeasures && e.fields <= fewLabels && !n.parent.isPlainPairs()
 }

@@ -349,6 +349,12 @@ func TestFormerFaultsAgreeWithOracle(t *testing.T) {
 		`{"a":[],"A":1} {"a":[5]} {"a":2}`:             func(s *spec.Spec) { s.Arrays = spec.ArraysIndex },
 		`{"a":"x` + strings.Repeat("é", 33_000) + `"}`: func(s *spec.Spec) { s.Paths = []spec.Rule{{Path: "a", As: spec.Chop}} },
 		`{"c":"{}","data":[{}]}`:                       func(s *spec.Spec) { wrapped(s); s.ParseJSONString.All = true },
+		`{"a":[{"b":1},{"b":2}]}`: func(s *spec.Spec) {
+			s.Paths = []spec.Rule{{Path: "a[].b", As: spec.Join}, {Path: "a[].b", As: spec.Join}}
+		},
+		`{"a":{"a":1}}`: func(s *spec.Spec) {
+			s.Paths = []spec.Rule{{Path: "a", As: spec.Child}, {Path: "a.a", As: spec.Explode, DropEmpty: true}}
+		},
 	} {
 		s := spec.Default()
 		change(&s)

@@ -114,7 +114,12 @@ func (n *normalizer) needsItems(path jq.Path) bool {
 			return false
 		}
 		for i := len(path); i < len(r.path); i++ {
-			if around := n.ruleAt(r.path[:i]); r.path[i].Kind != jq.Key && r.path[i].Kind != jq.Carried && (around.As != spec.Explode && around.As != spec.Zip || around.members) {
+			around := n.ruleAt(r.path[:i])
+			skipsItems := around.As == spec.Explode && !around.members && r.path[i].Kind == jq.Key
+			if i > len(path) && (around.As == spec.Child || skipsItems) {
+				return false // The rule is for another table, or matches nothing.
+			}
+			if r.path[i].Kind != jq.Key && r.path[i].Kind != jq.Carried && (around.As != spec.Explode && around.As != spec.Zip || around.members) {
 				return false
 			}
 		}
