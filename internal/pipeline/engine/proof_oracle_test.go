@@ -352,6 +352,10 @@ func TestFormerFaultsAgreeWithOracle(t *testing.T) {
 		`{"a":[{"b":1},{"b":2}]}`: func(s *spec.Spec) {
 			s.Paths = []spec.Rule{{Path: "a[].b", As: spec.Join}, {Path: "a[].b", As: spec.Join}}
 		},
+		`{"k":{"a":[{"c":{"x":1}}]}}`: func(s *spec.Spec) {
+			s.Records = "*"
+			s.Paths = []spec.Rule{{Path: "a[].c", As: spec.Zip}}
+		},
 		`{"a":{"a":1}}`: func(s *spec.Spec) {
 			s.Paths = []spec.Rule{{Path: "a", As: spec.Child}, {Path: "a.a", As: spec.Explode, DropEmpty: true}}
 		},

@@ -45,6 +45,7 @@ func (rules ruleSet) inZippedRows(r, zip *pathRule) bool {
 func (s *Site) becomeZipKey(holder *Site) {
 	s.Path = holder.Path + "#zip"
 	s.Name = table.Key
+	s.Depth = 1 // The key of the record itself keeps that name, whichever is seen first.
 	s.Fixed = true
 	s.Generated = true
 }
