@@ -191,23 +191,31 @@ func TestFeedsSetAsideALineThatIsLargerThanTheLimit(t *testing.T) {
 		// The end of this line is a record by itself.
 		long := `{"n":0,"s":"` + strings.Repeat("x", size) + `"} {"n":9}`
 		whole := `{"n":0,"s":"` + strings.Repeat("y", size) + `"}`
-		text := lines(`{"n":1}`, long, `{"n":2}`, whole, whole, `{"n":3}`)
-		const flags = " -o x.sqlite --table t --max-record-size 64KiB --rejects bad"
-		for _, input := range []string{"--follow a.ndjson", "--spool spool"} {
-			t.Run(fmt.Sprint(input, size), func(t *testing.T) {
-				enter(t, texts{"a.ndjson": text})
-				f := startFeed(t, input+flags)
-				if input == "--spool spool" {
-					f.send(text)
-				}
-				awaitColumn(t, "n", "1 2 3")
-				f.terminate(0)
-				joined := map[int]string{}
-				for _, r := range readRejects(t, "bad") {
-					joined[r.Line] += r.Record
-				}
-				equal(t, maps.Equal(joined, map[int]string{2: long, 4: whole, 5: whole}), true)
-			})
+		tokens := `{n:0,s:[` + strings.Repeat("'z',", size/4) + `]}`
+		for flags, c := range map[string]struct{ sound, bad string }{
+			"":                              {`{"n":%d}`, whole},
+			" --lenient":                    {`{n:%d,}`, tokens},
+			" --line-prefix from":           {`web | {"n":%d}`, "web | " + whole},
+			" --line-prefix from --lenient": {`web | {n:%d}`, "web | " + tokens},
+		} {
+			text := lines(fmt.Sprintf(c.sound, 1), long, fmt.Sprintf(c.sound, 2), whole, c.bad, fmt.Sprintf(c.sound, 3))
+			flags += " -o x.sqlite --table t --max-record-size 64KiB --rejects bad"
+			for _, input := range []string{"--follow a.ndjson", "--spool spool"} {
+				t.Run(fmt.Sprint(input, size, flags), func(t *testing.T) {
+					enter(t, texts{"a.ndjson": text})
+					f := startFeed(t, input+flags)
+					if input == "--spool spool" {
+						f.send(text)
+					}
+					awaitColumn(t, "n", "1 2 3")
+					f.terminate(0)
+					joined := map[int]string{}
+					for _, r := range readRejects(t, "bad") {
+						joined[r.Line] += r.Record
+					}
+					equal(t, maps.Equal(joined, map[int]string{2: long, 4: whole, 5: c.bad}), true)
+				})
+			}
 		}
 	}
 }

@@ -74,6 +74,10 @@ func (m *Mender) Room(size int) []byte {
 // Pending returns the size of the text that has been added but not yet mended.
 func (m *Mender) Pending() int { return len(m.pending) }
 
+// PassLine has the rest of the line pass as it is, so that none of it is held back.
+// A new record starts with the next line.
+func (m *Mender) PassLine() { m.grammar = grammar{inBadLine: true} }
+
 // Clone returns a mender that goes on from the same place by itself.
 func (m *Mender) Clone() *Mender {
 	clone := &Mender{options: m.options, pending: slices.Clone(m.pending), grammar: m.grammar}

@@ -11,7 +11,10 @@ func (m *Mender) prefixedLines() int {
 	all, ended := m.src, m.ended
 	opening := append(scan.AppendQuoted([]byte("{"), []byte(m.options.LinePrefix)), ':')
 	start := 0
-	for line := range bytes.Lines(all) {
+	if m.grammar.inBadLine {
+		start = m.restOfBadLine(0)
+	}
+	for line := range bytes.Lines(all[start:]) {
 		if !ended && !bytes.HasSuffix(line, []byte{'\n'}) {
 			break
 		}

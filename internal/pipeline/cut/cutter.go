@@ -78,13 +78,13 @@ func New(r io.Reader, o Options) *Cutter {
 	c := &Cutter{options: o, input: newInput(r), position: Position{Line: o.LinesBefore}}
 	c.stack = append(c.shallowStack[:0], frame{})
 	c.framing = o.Framing
-	if o.Framing == framing.Overlong {
-		c.framing, c.overlong = framing.Lines, true
-	}
 	if o.Marks {
 		c.framing = framing.Lines
 	} else {
 		c.input.mender = mend.New(o.Plan.Mend)
+	}
+	if o.Framing == framing.Overlong {
+		c.beginOverlong()
 	}
 	c.planAdditions()
 	return c
@@ -176,6 +176,11 @@ func (c *Cutter) cut(grow Grower) error {
 			return readErr
 		case c.input.ended:
 			return c.cutOff()
+		case c.menderHoldsTooMuch() && c.passesOnLongLines():
+			c.beginOverlong()
+			continue
+		case c.menderHoldsTooMuch():
+			return c.fault(len(chunk.Data), TooLarge(c.options.MaxRecord))
 		case c.input.silent:
 			// All that is whole has been cut, and a fault in the rest should not wait either.
 			c.input.silent = false

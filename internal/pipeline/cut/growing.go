@@ -125,7 +125,7 @@ func (g *Growing) takeWhole() (Piece, error) {
 		return piece, err
 	}
 	if g.passesOnLongLines() {
-		g.overlong = true
+		g.beginOverlong()
 		return piece, nil
 	}
 	return piece, &table.RecordError{File: g.options.Name, Line: line, Err: TooLarge(g.options.MaxRecord)}

@@ -12,7 +12,7 @@ import (
 // the parser then see only JSON, and the chunk's edits lead back to the input.
 
 // fill reads into the chunk until it has size bytes, or the input ends, fails or
-// falls silent.
+// falls silent, or the mender holds too much.
 func (c *Cutter) fill(size int) (err error) {
 	chunk, in := c.chunk, &c.input
 	if in.mender == nil {
@@ -20,18 +20,25 @@ func (c *Cutter) fill(size int) (err error) {
 		return err
 	}
 	for len(chunk.Data) < size && !in.ended && !in.silent && err == nil {
-		// An unfinished token is read again from its start, so what is added to it doubles.
-		wanted := max(size-len(chunk.Data), in.mender.Pending())
+		// An unfinished token is read again from its start, so it doubles until it is too large.
+		pending := int64(in.mender.Pending())
+		growth := min(pending, c.sizeLimit()+1-pending)
+		wanted := max(size-len(chunk.Data), int(growth))
 		var text []byte
 		text, err = in.fill(in.mender.Room(wanted), wanted)
 		in.mender.Add(text)
 		chunk.Data, chunk.Edits = in.mender.Mend(chunk.Data, chunk.Edits, in.ended)
-		if int64(in.mender.Pending()) > c.sizeLimit() {
-			err = c.fault(len(chunk.Data), TooLarge(c.options.MaxRecord))
+		if c.menderHoldsTooMuch() {
+			break
 		}
 	}
 	chunk.Data = scan.Terminate(chunk.Data)
 	return err
+}
+
+// menderHoldsTooMuch reports whether one token, or one line of a log, is larger than a record may be.
+func (c *Cutter) menderHoldsTooMuch() bool {
+	return c.input.mender != nil && int64(c.input.mender.Pending()) > c.sizeLimit()
 }
 
 // advise adds to the error of the move from p if lenient reading would mend it.
