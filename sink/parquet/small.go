@@ -7,6 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/table"
 )
@@ -26,6 +27,14 @@ type spare struct {
 	slabs   [][]byte
 	vectors *vector.Set
 	builder *pageBuilder
+	columns []spareColumn
+}
+
+// spareColumn is the memory of one column.
+type spareColumn struct {
+	physical   format.Type
+	values     []byte
+	dictionary dictionary
 }
 
 var spares = sync.Pool{New: func() any { return new(spare) }}
@@ -51,12 +60,56 @@ func (w *writer) firstEncoder() *encoder {
 	return &encoder{writer: w, builder: s.builder, vectors: s.vectors}
 }
 
+// isWholeFile reports whether a batch has all rows of a small file, and ends before the
+// trial of its dictionaries does.
+func (w *writer) isWholeFile(b *row.Batch) bool {
+	return w.spare != nil && b.Rows == w.smallRows && b.Weight() < w.sizes.trial
+}
+
+// takeSpareColumns gives the columns the memory of those in earlier files. Only the
+// batch of a whole file may have it, as the size of that memory counts after the trial.
+func (w *writer) takeSpareColumns() {
+	s := w.spare
+	if len(s.columns) != len(w.columns) {
+		s.columns = make([]spareColumn, len(w.columns))
+	}
+	for i := range w.columns {
+		c, left := &w.columns[i], &s.columns[i]
+		if left.dictionary == nil || left.physical != c.physical {
+			*left = spareColumn{physical: c.physical, dictionary: newDictionary(c.physical, len(w.columns))}
+		}
+		if entries, _ := left.dictionary.size(); entries > 0 {
+			left.dictionary.reset()
+		}
+		c.values = left.values[:0]
+		c.dictionary = left.dictionary
+	}
+}
+
+// leaveSpareColumns passes the open pages on, unless the columns have come to hold much memory.
+func (w *writer) leaveSpareColumns() {
+	const mostBytes = 4 << 20
+	s := w.spare
+	if len(s.columns) != len(w.columns) {
+		return
+	}
+	memory := 0
+	for i := range s.columns {
+		s.columns[i].values = w.columns[i].values
+		memory += cap(s.columns[i].values) + s.columns[i].dictionary.memory()
+	}
+	if memory > mostBytes {
+		s.columns = nil
+	}
+}
+
 // leaveSpare passes the memory of a whole file on, unless its rows were so long that there is much of it.
 func (w *writer) leaveSpare() {
 	const mostBytes = 16 << 20
 	if w.file.size > mostBytes {
 		return
 	}
+	w.leaveSpareColumns()
 	w.spare.slabs = w.slabs.free
 	w.spare.output.Reset(nil)
 	spares.Put(w.spare)
@@ -77,7 +130,9 @@ func (c *column) startSmall(b *pageBuilder, v vector.Vector, place placement) {
 	if c.encoding != format.RLEDictionary {
 		return
 	}
-	c.dictionary = newDictionary(c.physical, place.columns)
+	if c.dictionary == nil {
+		c.dictionary = newDictionary(c.physical, place.columns)
+	}
 	if c.lacksRepeats(b, v, place.smallRows) {
 		c.encoding = format.Plain
 		c.dictionary = nil

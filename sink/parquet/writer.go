@@ -93,6 +93,9 @@ func (e *encoder) Encode(b *table.Batch) error {
 	}
 	packed := (*row.Batch)(b)
 	e.due = backlogPace * len(packed.Data())
+	if w.isWholeFile(packed) {
+		w.takeSpareColumns()
+	}
 	if packed.Drafted() != nil {
 		e.due = w.admitDrafted(packed)
 	}
