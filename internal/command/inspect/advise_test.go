@@ -44,6 +44,11 @@ func TestFindsTheRecords(t *testing.T) {
 		{"a page of one", `{"total":1,"issues":[{"id":"7"}]}`, "--records issues --carry total"},
 		{"a page of none", `{"next":null,"data":[]}`, "--records data --carry next"},
 		{"a page of none by any name", `{"total_count":0,"issues":[]}`, "--records issues --carry total_count"},
+		{"many fields beside a list", `{` + series(`"f#x":1`, ",", 39) + `,"up":true,"apps":[` + series(`{"a":#}`, ",", 20) + `]}`, ""},
+		{
+			"a copy of the last entry", `{"last":{` + series(`"f#x":1`, ",", 40) + `},"runs":[{` + series(`"f#x":1`, ",", 40) + `}]}`,
+			"--records runs --carry last",
+		},
 		{"an answer without errors", `{"status":"ok","errors":[]}`, ""},
 		{
 			"pages of different things", `{"songs":{"next":1,"items":[{"a":1,"b":2},{"a":2,"b":3}]},"lists":{"next":2,"items":[{"c":1}]}}`,

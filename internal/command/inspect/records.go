@@ -299,7 +299,7 @@ func (n *node) appeal() int64 {
 // onlyWraps reports whether the objects of n are envelopes around entries, and
 // not records that have those as their parts.
 func (a *adviser) onlyWraps(n, entries *node) bool {
-	const someEntries, manyEntries = 5, 20
+	const someEntries, manyEntries, manyFields = 5, 20, 40
 	e := n.envelopeOf(entries)
 	share := float64(entries.bulk()) / float64(n.bulk())
 	isDocument := n == a.root && n.objects == 1 && !a.listed
@@ -321,6 +321,9 @@ func (a *adviser) onlyWraps(n, entries *node) bool {
 		return true
 	case isDocument && e.hasID:
 		return entries.seen >= someEntries && share >= 0.5 || entries.seen >= manyEntries && share >= 0.25
+	case isDocument && e.fields >= manyFields:
+		// So many fields make a record even without an id, as in the status of a server.
+		return share >= 0.67 || entries.hasUsualName() && share >= 0.1
 	case isDocument:
 		return entries.isNamed() || e.fields <= 2 && share >= 0.1 || share >= 0.33 || entries.seen >= manyEntries && share >= 0.15
 	case share >= 0.5 && (entries.isSeriesIn(e) || entries.leadsToSeries()):
@@ -357,7 +360,8 @@ func (n *node) envelopeOf(entries *node) envelope {
 	var e envelope
 	for at := entries.parent; at != n; at = at.parent {
 		for _, member := range at.parent.members {
-			if member != at {
+			// The first or the latest entry may stand beside the others once more.
+			if member != at && !alike(member, entries) {
 				e.add(member, true)
 			}
 			// A response has an id in its metadata too, but an item that has one is a record.
