@@ -211,3 +211,25 @@ func BenchmarkEverydayTable(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(d.Rows)*len(d.Table.Columns)), "ns/cell")
 }
+
+func TestSmallFilesDoNotDependOnEarlierOnes(t *testing.T) {
+	var tables []sample.Data
+	for seed := range uint64(12) {
+		tables = append(tables, everydayTable(300*int(1+seed%5)), sample.Random(seed, 11, 400))
+	}
+	writeSmall := func(d sample.Data) []byte {
+		d.Table.Partition = &table.Partition{}
+		d.Table.Rows = int64(len(d.Rows))
+		return write(t, Snappy, defaultSizes, d.Table, d.Batches(len(d.Rows)), 1)
+	}
+	var files [][]byte
+	for _, d := range tables {
+		files = append(files, writeSmall(d))
+	}
+	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(len(tables)) {
+		readBack(t, files[i], tables[i])
+		if !bytes.Equal(writeSmall(tables[i]), files[i]) {
+			t.Errorf("file %d has changed with the order", i)
+		}
+	}
+}

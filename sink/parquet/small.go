@@ -60,14 +60,14 @@ func (w *writer) firstEncoder() *encoder {
 	return &encoder{writer: w, builder: s.builder, vectors: s.vectors}
 }
 
-// isWholeFile reports whether a batch has all rows of a small file, and ends before the
-// trial of its dictionaries does.
-func (w *writer) isWholeFile(b *row.Batch) bool {
-	return w.spare != nil && b.Rows == w.smallRows && b.Weight() < w.sizes.trial
+// suitsSpareColumns reports whether a batch is the whole of a small file, and ends within the
+// trial of its dictionaries. After that their memory counts, which earlier files must not decide.
+func (w *writer) suitsSpareColumns(b *row.Batch) bool {
+	const fewestRows = 256 // With fewer, a new dictionary costs less than clearing a large one.
+	return b.Rows == w.smallRows && b.Rows >= fewestRows && b.Weight() < w.sizes.trial
 }
 
-// takeSpareColumns gives the columns the memory of those in earlier files. Only the
-// batch of a whole file may have it, as the size of that memory counts after the trial.
+// takeSpareColumns gives the columns the memory of those in earlier files.
 func (w *writer) takeSpareColumns() {
 	s := w.spare
 	if len(s.columns) != len(w.columns) {

@@ -93,7 +93,7 @@ func (e *encoder) Encode(b *table.Batch) error {
 	}
 	packed := (*row.Batch)(b)
 	e.due = backlogPace * len(packed.Data())
-	if w.isWholeFile(packed) {
+	if w.suitsSpareColumns(packed) {
 		w.takeSpareColumns()
 	}
 	if packed.Drafted() != nil {
