@@ -23,10 +23,15 @@ type feed struct {
 	count func(folder string) (int, error)
 }
 
+// nextFolder returns a name for the folder of one more run.
+func (b *bench) nextFolder() string {
+	b.feeds++
+	return filepath.Join(b.folder, strconv.Itoa(b.feeds))
+}
+
 // newFeed returns a run that follows some input, with the default tick and spool.
 func (b *bench) newFeed(ctx context.Context, program, to string, input ...string) feed {
-	b.feeds++
-	folder := filepath.Join(b.folder, strconv.Itoa(b.feeds))
+	folder := b.nextFolder()
 	args := append([]string{"--live", "--table", topic, "--to", to, "--quiet", "--report", filepath.Join(folder, "report.json")}, input...)
 	switch to {
 	case "ndjson": // Standard output goes nowhere.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -52,8 +51,7 @@ const telegrafBatch = 1000
 
 // measureTelegraf runs Telegraf on an input, of which it writes so many messages at a time.
 func (b *bench) measureTelegraf(ctx context.Context, input string, batch, messages int, hasAll <-chan struct{}) (result, error) {
-	b.feeds++
-	folder := filepath.Join(b.folder, strconv.Itoa(b.feeds))
+	folder := b.nextFolder()
 	settings := folder + ".conf"
 	if err := os.WriteFile(settings, fmt.Appendf(nil, telegrafSettings, batch, folder, input), 0o600); err != nil {
 		return result{}, err

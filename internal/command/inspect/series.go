@@ -26,8 +26,8 @@ func (n *node) isSeriesIn(e envelope) bool {
 	}
 	if n.onlyLists() {
 		const manyLabels = 12
-		areRows := n.longest <= widestPoint && n.item != nil && n.item.onlyScalars()
-		return areRows && e.fields <= manyLabels
+		arePoints := n.longest <= widestPoint && n.item != nil && n.item.onlyScalars()
+		return arePoints && e.fields <= manyLabels
 	}
 	// Objects are as often the parts of a record, which then has more to say of itself.
 	const fewLabels = 3

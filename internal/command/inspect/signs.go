@@ -81,7 +81,7 @@ func (n *node) membersListTheSame() bool {
 		for _, list := range x.members {
 			other := y.byKey[list.step.Key]
 			bothHaveObjects := other != nil && list.listsObjects() && other.listsObjects()
-			if bothHaveObjects && list.item.hasUsualName() && !overlap(list.item, other.item) {
+			if bothHaveObjects && list.item.hasUsualName() && !halfAlike(list.item, other.item) {
 				return false
 			}
 		}
@@ -90,9 +90,6 @@ func (n *node) membersListTheSame() bool {
 }
 
 func (n *node) listsObjects() bool { return n.item != nil && len(n.item.members) > 0 }
-
-// overlap reports whether the objects of two nodes have over half of their keys in common.
-func overlap(x, y *node) bool { return 2*sharedKeys(x, y) > max(len(x.members), len(y.members)) }
 
 // membersAreAlike reports whether the members of n have, on average, at least
 // three quarters of the fields that any of them has.
@@ -143,6 +140,9 @@ func alike(x, y *node) bool {
 	shared := sharedKeys(x, y)
 	return shared > 0 && 4*shared >= 3*max(len(x.members), len(y.members))
 }
+
+// halfAlike reports whether the objects of two nodes have over half of their keys in common.
+func halfAlike(x, y *node) bool { return 2*sharedKeys(x, y) > max(len(x.members), len(y.members)) }
 
 func sharedKeys(x, y *node) (shared int) {
 	for _, m := range x.members {
