@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/unnest/unnest/internal/data/jq"
@@ -33,6 +34,14 @@ func (p Place) Step(step jq.Step) Place {
 	}
 	next.unselected = p.unselected && !next.any(func(b *branch) bool { return b.selected })
 	return next
+}
+
+// NamedSteps returns the steps from p that the spec has a path for.
+func (p Place) NamedSteps() (steps []jq.Step) {
+	for _, b := range p.branches {
+		steps = slices.AppendSeq(steps, maps.Keys(b.next))
+	}
+	return steps
 }
 
 // with returns the place of a value that is known by two paths.

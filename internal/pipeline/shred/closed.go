@@ -17,14 +17,12 @@ func (p *parser) closed(n *node, pos int) int {
 	cell := p.out.cells.begin()
 	respelled := false
 	switch {
-	case n.place.Filters():
-		cell, _ = p.appendFiltered(cell, n.place, pos)
+	case n.partsFilter().filters:
+		cell, _ = p.appendFiltered(cell, n.partsFilter(), pos)
 	case p.out.keepsSpelling(n):
 		cell, respelled = p.appendAsSpelled(cell, pos, end)
-	case p.in.Loose:
-		cell = p.appendCompact(cell, pos, end)
 	default:
-		cell = append(cell, p.in.Slice(pos, end)...)
+		cell = p.appendScanned(cell, pos, end)
 	}
 	opener := p.in.At(pos)
 	v := ofClass(literal.List)
@@ -48,26 +46,34 @@ func (p *parser) appendCompact(dst []byte, start, end int) []byte {
 	return dst
 }
 
+// appendScanned is appendCompact for text that the scanner has just passed over, and mostly found compact.
+func (p *parser) appendScanned(dst []byte, start, end int) []byte {
+	if p.in.Loose {
+		return p.appendCompact(dst, start, end)
+	}
+	return append(dst, p.in.Slice(start, end)...)
+}
+
 // appendFiltered appends the valid value at pos without the parts that are
 // dropped. A secret must not stay just because the list around it is kept.
-func (p *parser) appendFiltered(dst []byte, place plan.Place, pos int) (out []byte, end int) {
+func (p *parser) appendFiltered(dst []byte, f *filter, pos int) (out []byte, end int) {
 	opener := p.in.At(pos)
-	if !scan.OpensContainer(opener) || !place.Filters() {
+	if !scan.OpensContainer(opener) || !f.filters {
 		end = p.in.Value(pos, 0)
-		return p.appendCompact(dst, pos, end), end
+		return p.appendScanned(dst, pos, end), end
 	}
 	dst = append(dst, opener)
 	firstEntry := len(dst)
 	end = p.in.Each(pos, func(entry scan.Entry) (entryEnd int) {
-		inner := place.Step(p.in.StepOf(entry))
-		inner.Match(p.matched, true)
-		if inner.Dropped() || leadsNowhere(inner, p.in.At(entry.Value)) {
+		inner := f.below(&p.in.Scanner, entry)
+		inner.place.Match(p.matched, true)
+		if inner.dropped || leadsNowhere(inner.place, p.in.At(entry.Value)) {
 			return p.drop(entry.Value)
 		}
 		if len(dst) > firstEntry {
 			dst = append(dst, ',')
 		}
-		dst = p.appendCompact(dst, entry.Key, entry.Value)
+		dst = p.appendScanned(dst, entry.Key, entry.Value)
 		dst, entryEnd = p.appendFiltered(dst, inner, entry.Value)
 		return entryEnd
 	})

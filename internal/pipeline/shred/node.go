@@ -63,6 +63,8 @@ type node struct {
 
 	// forRules is the node as rules see it, once one has.
 	forRules *ruleNode
+	// filter is nil until [node.partsFilter] is called.
+	filter *filter
 
 	// A dropped member has a place, but no site, shared node or table.
 	place  plan.Place

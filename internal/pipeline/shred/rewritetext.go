@@ -51,7 +51,7 @@ func (p *parser) lenientCell(n *node, pos int) (end int, parsed bool) {
 	if json[0] == '{' {
 		class, opens = literal.Object, site.OpenObject
 	}
-	staysCell := !opens && !site.Lone && !n.place.Filters() && p.out.keepsSpelling(n)
+	staysCell := !opens && !site.Lone && !n.partsFilter().filters && p.out.keepsSpelling(n)
 	if staysCell && site.Declared != nil {
 		return 0, false // It is declared as text.
 	}

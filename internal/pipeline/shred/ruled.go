@@ -114,7 +114,7 @@ func (p *parser) valueForRule(n *node, pos int, lone bool) rule.Value {
 		Node:     r,
 		Depth:    p.in.depth,
 		Lone:     lone,
-		Filtered: r.filtered,
+		Filtered: n.partsFilter().filters,
 		Template: p.out.template,
 	}
 }

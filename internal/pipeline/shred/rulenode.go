@@ -13,13 +13,11 @@ type ruleNode struct {
 	node   *node
 	// serial is that of the value that the rule is working on.
 	serial uint64
-	// filtered is [plan.Place.Filters], which is too slow to ask for each list.
-	filtered bool
 }
 
 func (p *parser) ruleNodeOf(n *node, serial uint64) *ruleNode {
 	if n.forRules == nil {
-		n.forRules = &ruleNode{parser: p, node: n, filtered: n.place.Filters()}
+		n.forRules = &ruleNode{parser: p, node: n}
 	}
 	n.forRules.serial = serial
 	return n.forRules
@@ -56,12 +54,16 @@ func (r *ruleNode) Dropped() bool { return r.node.dropped }
 
 func (r *ruleNode) DropItem(item scan.Entry) (end int, dropped bool) {
 	p := r.parser
-	place := r.node.place.Step(p.in.StepOf(item))
-	place.Match(p.matched, true)
-	if !place.Dropped() {
+	f := r.filterOf(item)
+	f.place.Match(p.matched, true)
+	if !f.dropped {
 		return 0, false
 	}
 	return p.drop(item.Value), true
+}
+
+func (r *ruleNode) filterOf(item scan.Entry) *filter {
+	return r.node.partsFilter().below(&r.parser.in.Scanner, item)
 }
 
 func (r *ruleNode) Text(start, end int) (text []byte, null bool) { return r.parser.textOf(start, end) }
@@ -104,7 +106,7 @@ func (r *ruleNode) EndText(cell []byte, pos int) bool {
 func (r *ruleNode) AppendItem(cell []byte, item scan.Entry, end int) []byte {
 	p := r.parser
 	if scan.OpensContainer(p.in.At(item.Value)) {
-		cell, _ = p.appendFiltered(cell, r.node.place.Step(p.in.StepOf(item)), item.Value)
+		cell, _ = p.appendFiltered(cell, r.filterOf(item), item.Value)
 		return cell
 	}
 	if r.TakeNullWord(item.Value) {
@@ -120,7 +122,7 @@ func (r *ruleNode) AppendItem(cell []byte, item scan.Entry, end int) []byte {
 func (r *ruleNode) AppendValue(cell []byte, start, end int) []byte {
 	p := r.parser
 	if scan.OpensContainer(p.in.At(start)) {
-		cell, _ = p.appendFiltered(cell, r.node.place, start)
+		cell, _ = p.appendFiltered(cell, r.node.partsFilter(), start)
 		return cell
 	}
 	return r.AppendItem(cell, scan.Entry{Value: start}, end)
@@ -129,9 +131,9 @@ func (r *ruleNode) AppendValue(cell []byte, start, end int) []byte {
 func (r *ruleNode) AddPosition(item scan.Entry) int {
 	p, list := r.parser, r.node
 	// Dropped positions make no columns, so the limit on those would not bound their nodes.
-	if r.filtered && item.Index > min(len(list.numbered), profile.MostColumns) {
-		if place := list.place.Step(p.in.StepOf(item)); place.Dropped() {
-			place.Match(p.matched, false)
+	if list.partsFilter().filters && item.Index > min(len(list.numbered), profile.MostColumns) {
+		if f := r.filterOf(item); f.dropped {
+			f.place.Match(p.matched, false)
 			return p.drop(item.Value)
 		}
 	}

@@ -143,7 +143,7 @@ func (z *zipper) add(list postponedList, anyList bool) bool {
 		// Beside lists, an object that only a wildcard names tells of them all, as units do.
 		return p.plainValue(n, list.start) != scan.Refused
 	}
-	c := zipCursor{list: list, entry: scan.Entry{Value: list.start}, filtered: p.ruleNodeOf(n, 0).filtered}
+	c := zipCursor{list: list, entry: scan.Entry{Value: list.start}, filtered: n.partsFilter().filters}
 	if scan.OpensContainer(opener) {
 		c.closer = scan.Closer(opener)
 		if p.in.At(p.in.Space(list.start+1)) == c.closer {
@@ -261,7 +261,7 @@ func (z *zipper) take(c *zipCursor) bool {
 	}
 	end, dropped := 0, false
 	if c.filtered {
-		end, dropped = n.forRules.DropItem(c.entry)
+		end, dropped = p.ruleNodeOf(n, 0).DropItem(c.entry)
 	}
 	if !dropped {
 		end = p.item(n.items, c.entry.Value)
