@@ -35,7 +35,10 @@ func (b *block) Columns() (rows int, columns []columnar.Column) {
 	c := columnList{block: b}
 	all := c.room.AllRows(rows)
 	for i, field := range fields {
-		c.add(field, b.batch.Column(i), nil, all)
+		first := len(c.columns)
+		valid := validRows(b.batch.Column(i), b.from, all, &c.room)
+		c.add(field, b.batch.Column(i), nil, valid)
+		c.columns[first].MemberRows = valid
 	}
 	return rows, c.columns
 }
@@ -49,15 +52,14 @@ type columnList struct {
 }
 
 // add adds the column of a field, or those of a struct's members. rows lists those of
-// the block in which nothing on the way to it is null.
+// the block in which neither it nor anything on the way to it is null.
 func (c *columnList) add(field arrow.Field, a arrow.Array, path []string, rows []uint32) {
 	// The path is clipped so that the members of a struct do not share it.
 	path = append(slices.Clip(path), field.Name)
-	rows = validRows(a, c.block.from, rows, &c.room)
 	parent, isStruct := a.(*array.Struct)
 	if isStruct && splits(membersOf(parent)) {
 		for i, member := range membersOf(parent) {
-			c.add(member, parent.Field(i), path, rows)
+			c.add(member, parent.Field(i), path, validRows(parent.Field(i), c.block.from, rows, &c.room))
 		}
 		return
 	}

@@ -149,11 +149,12 @@ func (b partitionBlock) Columns() (rows int, columns []columnar.Column) {
 	if len(columns) == 0 {
 		return rows, nil
 	}
+	all := new(columnar.Room).AllRows(rows)
 	for _, m := range b.partition {
 		load := func(room *columnar.Room) (columnar.Values, error) {
-			return room.Render(room.AllRows(rows), func(dst []byte, _ int) []byte { return append(dst, m.value...) }), nil
+			return room.Render(all, func(dst []byte, _ int) []byte { return append(dst, m.value...) }), nil
 		}
-		columns = append(columns, columnar.Column{Path: []string{m.name}, Load: load})
+		columns = append(columns, columnar.Column{Path: []string{m.name}, MemberRows: all, Load: load})
 	}
 	return rows, columns
 }

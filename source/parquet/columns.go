@@ -57,19 +57,25 @@ func (b *block) Columns() (rows int, columns []columnar.Column) {
 		return b.rows, nil
 	}
 	b.records = nil
-	return b.rows, b.appendColumns(make([]columnar.Column, 0, len(*b.strips)), b.assembler(), b.root, nil)
+	a := b.assembler()
+	columns = make([]columnar.Column, 0, len(a.strips))
+	for _, member := range b.root.children {
+		first := len(columns)
+		columns = b.appendColumns(columns, a, member, nil)
+		columns[first].MemberRows = a.strips[member.first].rows
+	}
+	return b.rows, columns
 }
 
-// appendColumns appends the columns of the members of a struct.
-func (b *block) appendColumns(columns []columnar.Column, a *assembler, parent *node, parentPath []string) []columnar.Column {
-	for _, member := range parent.children {
-		path := append(slices.Clip(parentPath), member.name)
-		if member.isSplit {
-			columns = b.appendColumns(columns, a, member, path)
-			continue
-		}
-		load := func(room *columnar.Room) (columnar.Values, error) { return b.load(a, member, room) }
-		columns = append(columns, columnar.Column{Path: path, Load: load})
+// appendColumns appends the column of n, or those of a struct's members.
+func (b *block) appendColumns(columns []columnar.Column, a *assembler, n *node, parentPath []string) []columnar.Column {
+	path := append(slices.Clip(parentPath), n.name)
+	if !n.isSplit {
+		load := func(room *columnar.Room) (columnar.Values, error) { return b.load(a, n, room) }
+		return append(columns, columnar.Column{Path: path, Load: load})
+	}
+	for _, member := range n.children {
+		columns = b.appendColumns(columns, a, member, path)
 	}
 	return columns
 }

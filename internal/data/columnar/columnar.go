@@ -52,6 +52,9 @@ func InParts(block any, from int, render func() (lines int, err error)) error {
 type Column struct {
 	// Path holds the keys that lead from the record to the member.
 	Path []string
+	// MemberRows is set in the first column of each of the record's own members. It lists
+	// the rows that have that member when they are rendered.
+	MemberRows []uint32
 	// Load returns the values of all rows of the block. It may be called once, and
 	// they are valid until the block is released or the room is emptied.
 	Load func(room *Room) (Values, error)

@@ -2,6 +2,7 @@ package shred
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/unnest/unnest/internal/data/columnar"
@@ -63,7 +64,8 @@ func (r *columnReader) read(block columnar.Block) (taken int, all bool, err erro
 		p.out.fault = fault{}
 		p.in.reset()
 	}()
-	rows, sources := block.Columns()
+	rows, columns := block.Columns()
+	sources, dropped := r.withoutDropped(columns)
 	if len(sources) == 0 || !r.findNodes(sources) {
 		p.out.abort(p.out.cells.end, p.out.counts)
 		return 0, false, nil
@@ -74,10 +76,32 @@ func (r *columnReader) read(block columnar.Block) (taken int, all bool, err erro
 		return 0, false, err
 	}
 	taken, err = r.commitRows(rows)
+	for _, from := range dropped {
+		count, _ := slices.BinarySearch(from.MemberRows, uint32(taken))
+		p.out.counts.Dropped += int64(count)
+	}
 	if err == nil && r.large.output != nil {
 		err = r.builder.flush() // Packed columns need the block.
 	}
 	return taken, taken == rows, err
+}
+
+// withoutDropped sets apart the columns of those of the record's own members that are left out.
+func (r *columnReader) withoutDropped(columns []columnar.Column) (kept, dropped []columnar.Column) {
+	root := r.parser.nodes.rootNode()
+	if root == nil || !root.partsFilter().filters {
+		return columns, nil
+	}
+	for _, from := range columns {
+		_, isDropped := root.site.Drops(from.Path[0])
+		// A folder of the same name must be compared with the member all the same.
+		if isDropped && !r.builder.records.additions.needsRecords(from.Path[0]) {
+			dropped = append(dropped, from)
+		} else {
+			kept = append(kept, from)
+		}
+	}
+	return kept, dropped
 }
 
 // release lets go of the block.
@@ -158,7 +182,7 @@ func (r *columnReader) findNodes(sources []columnar.Column) bool {
 			return false // The two must be compared record by record.
 		}
 		n := r.findNode(root, from.Path)
-		// Rules count the nulls that they drop, which columns pass over.
+		// Rules count the nulls that they drop inside an object, which columns pass over.
 		if n == nil || n.dropped || n.place.OnTheWay() || !r.parser.out.markSeen(n, 0) {
 			return false
 		}
@@ -169,8 +193,9 @@ func (r *columnReader) findNodes(sources []columnar.Column) bool {
 
 // findNode returns the node at path, or nil unless all objects above it are simply opened.
 func (r *columnReader) findNode(n *node, path []string) *node {
-	for _, key := range path {
-		if n == nil || n.ruled || !n.site.OpenObject || !utf8.ValidString(key) {
+	for depth, key := range path {
+		// No rule sees the record itself, unless it makes rows of its members.
+		if n == nil || n.ruled && depth > 0 || n.site.Members || !n.site.OpenObject || !utf8.ValidString(key) {
 			return nil
 		}
 		r.parser.out.markOpened(n)

@@ -134,12 +134,16 @@ func TestColumnsGiveWhatRenderedRecordsGive(t *testing.T) {
 		"{arrays: tables, key: [id]}": true,
 		"{arrays: index}":             true,
 		"{parse_json_string: [note]}": true,
-		"{paths: {site.tags: explode}, add: {n: x}}":              true,
-		"{replace_empty_strings: true, paths: {site.tags: join}}": true,
-		"{arrays: index, parse_json_string: true}":                false,
-		"{paths: {site.name: drop}}":                              false,
-		"{flatten_max_level: 0}":                                  false,
-		withBadRecords:                                            false,
+		"{paths: {site.tags: explode}, add: {n: x}}":                                        true,
+		"{replace_empty_strings: true, paths: {site.tags: join}}":                           true,
+		"{arrays: index, parse_json_string: true}":                                          false,
+		"{paths: {site: drop}}":                                                             true,
+		"{select: [note, id], null: ['12'], parse_json_string: true}":                       true,
+		"{select: [site, other]}":                                                           true,
+		"{select: [note], conform: extend, schema: {columns: [{name: note, type: int64}]}}": false,
+		"{paths: {site.name: drop}}":                                                        false,
+		"{flatten_max_level: 0}":                                                            false,
+		withBadRecords:                                                                      false,
 	} {
 		for name, input := range inputs {
 			t.Run(name+" "+text, func(t *testing.T) {
