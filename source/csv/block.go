@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/data/scan"
@@ -21,6 +22,8 @@ type column struct {
 	// repeated is set if another column has this name. Such columns are told apart
 	// by their order, so their nulls cannot be left out.
 	repeated bool
+	// notDates is [untyped.Look.NotDates] of the blocks so far, which spares the next ones those formats.
+	notDates *atomic.Uint64
 }
 
 // block is a stretch of whole rows.
@@ -52,6 +55,9 @@ func (b *block) Render(out *source.Records) error {
 	}
 	s := splitter{dialect: b.file.dialect, text: b.text}
 	b.looks = make([]untyped.Look, len(b.file.columns))
+	for i, c := range b.file.columns {
+		b.looks[i].NotDates = c.notDates.Load()
+	}
 	for b.nextRow(&s) {
 		start := s.at
 		out.Text = b.file.appendRow(out.Text, &s, b.looks)
@@ -60,6 +66,9 @@ func (b *block) Render(out *source.Records) error {
 		if s.err != nil && errors.Is(s.err, errUnclosed) && s.countLines(bytes.TrimSpace(b.text[start:])) > 0 {
 			return b.file.errorAt(b.line+s.countLines(b.text[:start]), b.text[start:], errUnclosed)
 		}
+	}
+	for i, c := range b.file.columns {
+		c.notDates.Or(b.looks[i].NotDates)
 	}
 	return nil
 }

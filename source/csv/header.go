@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/unnest/unnest/internal/data/scan"
@@ -127,7 +128,7 @@ func (r *reader) makeColumns(names []string) {
 	uses := make(map[string]int, len(names))
 	for _, name := range names {
 		key := value.Key(name)
-		r.columns = append(r.columns, column{lookKey: untyped.Key(name, uses[name]), key: key})
+		r.columns = append(r.columns, column{lookKey: untyped.Key(name, uses[name]), key: key, notDates: new(atomic.Uint64)})
 		r.keyBytes += len(key)
 		uses[name]++
 	}
