@@ -56,6 +56,9 @@ func TestGlob(t *testing.T) {
 		{`a\*`, `a\bc`, true},
 		{"*", "two\nlines", true},
 		{"[ab]*", "a", false},
+		{"ab*ba", "aba", false},
+		{"*a*b**a", "abba", true},
+		{"*b*a*", "ab", false},
 	} {
 		if got := Glob(c.pattern)([]byte(c.text)); got != c.want {
 			t.Errorf("Glob(%q)(%q) = %v", c.pattern, c.text, got)
