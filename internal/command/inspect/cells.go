@@ -15,13 +15,15 @@ import (
 // nullWords are what programs write for a missing value, and nobody for a value.
 var nullWords = []string{"NULL", "null", `\N`, "N/A", "#N/A", "NA"}
 
+const longestNullWord = len("NULL")
+
 // cellTexts sums up the texts in a column.
 type cellTexts struct {
 	// words has a bit for each of the nullWords that was seen, and missing counts those texts.
 	words   uint8
 	missing int64
-	// commaed counts the numbers with a decimal comma. surelyCommaed is set by one
-	// whose comma cannot stand between thousands.
+	// commaed counts the numbers with a decimal comma, until the column has had other text.
+	// surelyCommaed is set by one whose comma cannot stand between thousands.
 	commaed       int64
 	surelyCommaed bool
 }

@@ -37,7 +37,7 @@ import (
 )
 
 // defaultChunkSize makes the cost of merging a chunk's tree small beside that of making it.
-const defaultChunkSize = 1 << 20
+const defaultChunkSize = 2 << 20
 
 // Options says how to read. Zero values are the defaults.
 type Options struct {

@@ -164,6 +164,8 @@ func TestChunksChangeNothing(t *testing.T) {
 		`{"id":1,"a":[` + series(`{"key":"k#","value":1}`, ",", 30) + `,{"key":"k15","value":2},` + series(`{"key":"x#","value":1}`, ",", 30) + `]} {"id":2}`,
 		`{"c":"1",` + series(`"f#":[#]`, ",", 40) + `,"c":"2"}`,
 		series(`{"id":#,"m":{"k#":"#"}}`, "\n", 1100),
+		`{` + series(`"k#":{"n":#,"tags":["t#"]}`, ",", 1300) + `}`,
+		`{"m":{` + series(`"k#":[#,1]`, ",", 1300) + `},"n":{"a":1}}`,
 		series(`{"p":""}`, "\n", 9) + series(`{"p":"[#]"} {"p":" "} {"p":""}`, "\n", 20) + "\n7",
 	} {
 		// A first line is read whole, to decide the framing.

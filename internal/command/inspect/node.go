@@ -41,7 +41,7 @@ type node struct {
 	lastObject int64
 	// labels is kept for a member that may be the key of a key/value list. It maps
 	// each string to the number of the list that it last stood in.
-	labels map[string]int64
+	labels map[string]*int64
 	// mayBeHeader is set for a member whose key is that of a list of names.
 	mayBeHeader bool
 	// hashes is kept for a member that mayBeKey. It has one for each of its first scalars.

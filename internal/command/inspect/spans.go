@@ -59,24 +59,29 @@ func (w *walker) span(span cut.Span) bool {
 	return true
 }
 
-// uncheckedSpan adds a span of whole records or items that the parser has not seen.
+// uncheckedSpan adds a span of whole records, items or members that the parser has not seen.
 // It reports false if they have a fault, and also if only the parser could tell.
 func (w *walker) uncheckedSpan(span cut.Span) bool {
 	if span.Outside || span.Framing == framing.Lines || !utf8.Valid(w.text.Slice(span.Start, span.End)) {
 		return false
 	}
 	w.begin(span)
+	hasCommas := span.Framing == framing.Items || span.Framing == framing.Members
 	for p := w.text.Space(span.Start); p < span.End; {
-		end := w.value(w.entry(p))
+		n, start := w.entry(p)
+		if start == scan.Refused {
+			return false
+		}
+		end := w.value(n, start)
 		if end == scan.Refused || end > span.End {
 			return false
 		}
 		p = w.text.Space(end)
 		switch {
 		case p >= span.End:
-		case span.Framing == framing.Items && w.text.At(p) == ',':
+		case hasCommas && w.text.At(p) == ',':
 			p = w.text.Space(p + 1)
-		case span.Framing == framing.Items:
+		case hasCommas:
 			return false
 		case w.text.At(end-1) != '}' && w.text.At(p-1) != '\n':
 			return false // It may be the prefix of the next value on its line.
@@ -114,7 +119,9 @@ func (w *walker) entry(p int) (*node, int) {
 		return w.tree.itemOf(inner.node), p
 	}
 	n, value := w.lookUp(inner.node, p)
-	n.markPresent()
+	if value != scan.Refused {
+		n.markPresent()
+	}
 	return n, value
 }
 
@@ -145,9 +152,20 @@ func (w *walker) leaveAll() {
 	}
 }
 
-// openStandIn readies a walker for items of a list that an earlier chunk has
-// opened. The root of its tree stands in for that list.
-func (w *walker) openStandIn() { w.enter(w.tree.root, true) }
+// openStandIn readies a walker for the entries of a list or an object that an earlier chunk
+// has opened. The root of its tree stands in for that. An object so large mostly has very
+// many keys, so it starts folded.
+func (w *walker) openStandIn(isList bool) {
+	w.enter(w.tree.root, isList)
+	if !isList {
+		w.tree.fold(w.tree.root)
+	}
+}
+
+// canAbsorb reports false where another walker has folded an object whose keys still count.
+func (w *walker) canAbsorb(other *walker) bool {
+	return len(other.open) == 0 || other.open[0].isList || w.open[len(w.open)-1].node.any != nil
+}
 
 // absorb merges what another walker has made of the chunk that comes next.
 func (w *walker) absorb(other *walker) {
@@ -155,6 +173,18 @@ func (w *walker) absorb(other *walker) {
 		w.tree.absorb(other.tree)
 		return
 	}
+	if other.open[0].isList {
+		w.absorbItems(other)
+		return
+	}
+	object := w.open[len(w.open)-1].node
+	w.tree.merge(object.any, other.tree.root.any)
+	if object == w.tree.root {
+		w.tree.addRootKeys(other.tree)
+	}
+}
+
+func (w *walker) absorbItems(other *walker) {
 	list := &w.open[len(w.open)-1]
 	list.length += other.open[0].length
 	items := w.tree.itemOf(list.node)
@@ -189,8 +219,9 @@ func (w *walker) pathFromRecord(fromEntry string) string {
 	return scan.Printable([]byte(path), exampleBytes) + fromEntry
 }
 
-// renderedLine adds the line of a rendered block that starts at p.
-func (w *walker) renderedLine(p int, line []byte) error {
+// renderedLine adds the line of a rendered block that starts at p. Of a bad line it may
+// add a part, unless the reading is to go on after that.
+func (w *walker) renderedLine(p int, line []byte, goesOn bool) error {
 	const markLength = 2
 	t := &w.text
 	marked := t.At(p) == mark.Byte
@@ -206,11 +237,11 @@ func (w *walker) renderedLine(p int, line []byte) error {
 		return errors.New(string(cause))
 	}
 	p = t.Space(p)
-	if t.Value(p, 0) == scan.Refused || !utf8.Valid(line) {
-		return cmp.Or(scan.Explain(line, true).Err, scan.ErrEncoding)
+	isValid := utf8.Valid(line) && (!goesOn || t.Value(p, 0) != scan.Refused)
+	if isValid && w.value(w.tree.recordNode(t.At(p)), p) != scan.Refused {
+		return nil
 	}
-	w.value(w.tree.recordNode(t.At(p)), p)
-	return w.fault
+	return cmp.Or(w.fault, scan.Explain(line, true).Err, scan.ErrEncoding)
 }
 
 // template adds the members that the template at p declares, with no values.

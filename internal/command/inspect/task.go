@@ -28,7 +28,7 @@ type task struct {
 	done    sync.WaitGroup
 
 	// own has the task's own tree. It is nil where the chunk can only be understood
-	// in its place, because it opens, closes or goes on with an object of a record.
+	// in its place, because it opens or closes a part of a record.
 	own *walker
 	// err is the first fault, and sound the spans before it.
 	err   error
@@ -72,8 +72,8 @@ func (t *task) examine() {
 func (t *task) ownWalker() *walker {
 	w := t.options.newWalker()
 	w.text.Text = scan.Of(t.chunk.Data)
-	if t.chunk.Spans[0].Depth > 0 {
-		w.openStandIn()
+	if first := t.chunk.Spans[0]; first.Depth > 0 {
+		w.openStandIn(first.Framing != framing.Members)
 	}
 	return w
 }
@@ -88,6 +88,7 @@ func (t *task) walkUnchecked() bool {
 		}
 	}
 	t.own = w
+	t.sound = t.chunk.Spans
 	return true
 }
 
@@ -111,9 +112,9 @@ func (t *task) check() {
 }
 
 // standsAlone reports whether the spans are only whole records, or only whole
-// items of one open list.
+// entries of one open list or object.
 func standsAlone(spans []cut.Span) bool {
-	needsItsPlace := func(span cut.Span) bool { return span.Edge != cut.NoEdge || span.Framing == framing.Members }
+	needsItsPlace := func(span cut.Span) bool { return span.Edge != cut.NoEdge }
 	return len(spans) > 0 && !slices.ContainsFunc(spans, needsItsPlace)
 }
 
@@ -160,7 +161,7 @@ func (t *task) examinePart(isFirst bool) (lines int, err error) {
 		if isFirst && index == 0 {
 			t.line, _ = t.block.Origin(0)
 		}
-		err := w.renderedLine(start, line)
+		err := w.renderedLine(start, line, t.options.Rejects)
 		if err != nil && (!t.options.Rejects || w.fault != nil) {
 			number, original := t.block.Origin(index)
 			return 0, &table.RecordError{File: t.file, Line: number, Excerpt: scan.Excerpt(original, 0), Err: err}
@@ -173,6 +174,9 @@ func (t *task) examinePart(isFirst bool) (lines int, err error) {
 
 // mergeInto adds the task to all that came before it.
 func (t *task) mergeInto(all *walker) error {
+	if t.own != nil && !all.canAbsorb(t.own) {
+		t.own = nil
+	}
 	if t.own == nil {
 		if err := t.walkChunk(all); err != nil {
 			return err

@@ -97,7 +97,7 @@ func (t *tree) member(n *node, key []byte) *node {
 
 	member = t.newNode(n, jq.Step{Key: string(key)})
 	if n.step.Kind == jq.Item && labelWords.end(member.step.Key) {
-		member.labels = map[string]int64{}
+		member.labels = map[string]*int64{}
 	}
 	member.mayBeHeader = headerWords.occurIn(member.step.Key)
 	member.mayBeKey = t.wantsKey && idWords.end(member.step.Key)
@@ -179,7 +179,11 @@ func (t *tree) absorb(later *tree) {
 	t.rejected += later.rejected
 	t.listed = t.listed || later.listed
 	t.merge(t.root, later.root)
-	for hash := range later.rootKeys {
+	t.addRootKeys(later)
+}
+
+func (t *tree) addRootKeys(other *tree) {
+	for hash := range other.rootKeys {
 		t.addRootKey(hash)
 	}
 }
@@ -211,16 +215,17 @@ func (t *tree) merge(n, from *node) {
 // addLabel notes a string of n. list is the number of the list that it stands in,
 // or 0 where that is not known.
 func (t *tree) addLabel(n *node, label []byte, list int64) {
-	last, known := n.labels[string(label)]
+	if last := n.labels[string(label)]; last != nil {
+		n.repeatedLabel = n.repeatedLabel || list > 0 && list == *last
+		*last = max(*last, list)
+		return
+	}
 	hasRoom := len(n.labels) < mostLabels && len(label) <= exampleBytes && t.weight <= roomyWeight
-	if n.labels == nil || !known && !hasRoom {
+	if n.labels == nil || !hasRoom {
 		n.manyLabels = true
 		return
 	}
-	if list > 0 && list == last {
-		n.repeatedLabel = true
-	}
 	t.weight -= n.weight()
-	n.labels[string(label)] = max(last, list)
+	n.labels[string(label)] = new(list)
 	t.weight += n.weight()
 }

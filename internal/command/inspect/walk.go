@@ -190,7 +190,7 @@ func (w *walker) marked(n *node, p int) int {
 // it was one. Most strings are: words, at a path that has had words before.
 func (n *node) takesAsPlain(text []byte) bool {
 	const dashOfDate = 4
-	if !n.isWords || len(text) < 2 {
+	if !n.isWords || len(text) < 2 || n.cell && len(text) <= longestNullWord {
 		return false
 	}
 	switch first := text[0]; {
@@ -224,11 +224,12 @@ func (w *walker) string(n *node, p int, letter byte) int {
 		class = literal.ClassifyText(text)
 	}
 	n.addText(text, class)
-	keepsTexts := n.needsExample() || n.cell || n.mayBeKey || n.labels != nil && !n.manyLabels
-	n.isWords = n.scalars&literal.Text != 0 && n.texts > n.blanks+n.quoted && !keepsTexts
 	if n.cell {
 		n.cells.addText(text)
 	}
+	keepsTexts := n.needsExample() || n.mayBeKey || n.labels != nil && !n.manyLabels
+	noWords := n.blanks + n.quoted + n.cells.missing + n.cells.commaed
+	n.isWords = n.scalars&literal.Text != 0 && n.texts > noWords && !keepsTexts
 	if n.labels != nil && !n.manyLabels {
 		list := n.parent.parent
 		w.tree.addLabel(n, text, list.lists)
