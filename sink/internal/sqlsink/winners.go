@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,23 +25,37 @@ func keyColumn(i int) string { return "key_" + strconv.Itoa(i) }
 
 // pickWinners fills r with the records that win, and counts the others.
 func (m *merging) pickWinners(ctx context.Context) (losers int64, notes []table.Note, err error) {
-	total, err := m.loadRecords(ctx)
+	hashes, err := m.loadRecords(ctx)
 	if err != nil {
 		return 0, nil, err
 	}
-	ranked := fmt.Sprintf("SELECT %s, row_number() OVER (PARTITION BY identity ORDER BY version_rank DESC NULLS LAST, %[1]s DESC) AS nth FROM %s",
-		Number, m.records)
-	removeRepeats := fmt.Sprintf("DELETE FROM %s WHERE %s IN (SELECT %[2]s FROM (%s) AS ranked WHERE nth > 1)", m.records, Number, ranked)
-	if err := m.exec(ctx, m.db.Analyze(m.records, nil), removeRepeats); err != nil {
+	if err := m.exec(ctx, m.db.Analyze(m.records, nil)); err != nil {
 		return 0, nil, err
 	}
-	keys, err := m.number(ctx, "SELECT count(*) FROM "+m.records)
-	if err != nil {
-		return 0, nil, err
+	total := int64(len(hashes))
+	keys := total
+	// Ranking takes the database long, and mostly no key comes twice.
+	slices.Sort(hashes)
+	if len(slices.Compact(hashes)) < len(hashes) {
+		keys, err = m.removeRepeats(ctx)
+		if err != nil {
+			return 0, nil, err
+		}
 	}
 	repeats := total - keys
 	outdated, err := m.removeOutdated(ctx, total)
 	return repeats + outdated, table.RepeatedKeys(repeats), err
+}
+
+// removeRepeats leaves in r the winner for each key, and counts those.
+func (m *merging) removeRepeats(ctx context.Context) (keys int64, err error) {
+	ranked := fmt.Sprintf("SELECT %s, row_number() OVER (PARTITION BY identity ORDER BY version_rank DESC NULLS LAST, %[1]s DESC) AS nth FROM %s",
+		Number, m.records)
+	remove := fmt.Sprintf("DELETE FROM %s WHERE %s IN (SELECT %[2]s FROM (%s) AS ranked WHERE nth > 1)", m.records, Number, ranked)
+	if err := m.exec(ctx, remove); err != nil {
+		return 0, err
+	}
+	return m.number(ctx, "SELECT count(*) FROM "+m.records)
 }
 
 // makeRecords makes r, and describes it.
@@ -73,24 +88,28 @@ func columnOf(name string, kind table.Kind) table.Column {
 	return table.Column{Name: name, Type: table.Type{Kind: kind}}
 }
 
-// loadRecords fills r with all records, and counts them.
-func (m *merging) loadRecords(ctx context.Context) (count int64, err error) {
+// loadRecords fills r with all records, and returns a hash of the key of each.
+func (m *merging) loadRecords(ctx context.Context) (hashes []uint64, err error) {
 	t, err := m.makeRecords(ctx)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	w, err := m.db.Load(ctx, m.records, t, false)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	out := rowwise.NewWriter(w.Encoder(), len(t.Columns))
+	seed := maphash.MakeSeed()
+	if m.root != nil {
+		hashes = make([]uint64, 0, m.root.Rows) // Growing by steps would take twice the memory.
+	}
 	var firstRow int64
 	var rank, encodedRank []byte
 	for record, err := range m.Records {
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		out.AddNumber(count)
+		out.AddNumber(int64(len(hashes)))
 		out.AddNumber(firstRow)
 		out.AddNumber(record.Rows)
 		out.Add(table.Cell{Tag: table.TagText, Text: []byte(record.Identity)})
@@ -105,17 +124,17 @@ func (m *merging) loadRecords(ctx context.Context) (count int64, err error) {
 			out.Add(record.Key...)
 		}
 		if err := out.EndRow(); err != nil {
-			return 0, err
+			return nil, err
 		}
-		count++
+		hashes = append(hashes, maphash.String(seed, record.Identity))
 		firstRow += record.Rows
 	}
 	if err := out.Flush(); err != nil {
-		return 0, err
+		return nil, err
 	}
 	// What the database has to say of these values, it says again of the rows.
 	_, err = w.Close()
-	return count, err
+	return hashes, err
 }
 
 // onPage returns the condition that the number in a column is on the page from start on.
