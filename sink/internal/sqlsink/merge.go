@@ -3,6 +3,7 @@ package sqlsink
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -247,6 +248,16 @@ func (s *run) descendantsOf(root *entry) []*entry {
 		}
 	}
 	return descendants
+}
+
+// endMerging gives back the memory of a large merge, as SQLite needs room to build the indexes.
+func (s *run) endMerging() {
+	const manyRows = 1 << 20
+	isLarge := s.merging != nil && len(s.merging.ids) > manyRows
+	s.merging = nil
+	if isLarge {
+		debug.FreeOSMemory()
+	}
 }
 
 // finishMerge indexes a root that this run has made, so that the next finds it ready.

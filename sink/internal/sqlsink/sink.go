@@ -207,6 +207,7 @@ func (s *run) Rehearse(ctx context.Context) error { return s.finishTables(ctx) }
 
 // finishTables does what is left once all rows are loaded, and writes the catalog.
 func (s *run) finishTables(ctx context.Context) error {
+	s.endMerging()
 	if s.mode != sink.Merge {
 		if err := s.exec(ctx, s.db.CheckDeferred()); err != nil {
 			return err
