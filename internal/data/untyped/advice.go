@@ -3,6 +3,7 @@ package untyped
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/unnest/unnest/internal/data/conform"
@@ -66,8 +67,13 @@ func (l *Look) sample(cell []byte) {
 	if _, ok := AppendNumber(buf[:0], cell, ','); !ok {
 		l.NotCommaed = true
 	}
+	startsWithDigit := scan.IsDigit(bytes.TrimSpace(cell)[0])
 	for i, format := range dateFormats() {
 		bit := uint64(1) << i
+		// A failure is slow to word, so most are told by the first character.
+		if !startsWithDigit && !format.startsWithName {
+			l.NotDates |= bit
+		}
 		if l.NotDates&bit != 0 {
 			continue
 		}
@@ -114,6 +120,8 @@ func (l Look) DateTypes() (types []string) {
 type dateFormat struct {
 	declaration string
 	converter   *conform.Converter
+	// startsWithName is set where the name of the month comes first.
+	startsWithName bool
 }
 
 // dateFormats lists the spellings of dates and times that people commonly save.
@@ -124,7 +132,8 @@ var dateFormats = sync.OnceValue(func() (formats []dateFormat) {
 		if err != nil {
 			panic(err) // The patterns are constants.
 		}
-		formats = append(formats, dateFormat{kind.String() + ":" + pattern, converter})
+		startsWithName := strings.HasPrefix(strings.ToLower(pattern), "%b")
+		formats = append(formats, dateFormat{kind.String() + ":" + pattern, converter, startsWithName})
 	}
 	withClocks := []string{"%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d", "%Y-%m-%d", "%d/%m/%y", "%m/%d/%y"}
 	for _, date := range withClocks {
