@@ -167,7 +167,7 @@ func TestFindsTheShapes(t *testing.T) {
 		{"log", "web-1 | {\"ms\":4}\nstarting up\n", "--line-prefix prefix"},
 		{"MongoDB", `{"_id":{"$oid":"aa"},"price":{"$numberLong":"7"}}`, "--unwrap mongo"},
 		{"DynamoDB", `{"Items":[{"pk":{"S":"a"},"n":{"N":"3"}}]}`, "--unwrap dynamodb --records Items"},
-		{"wrappers, and far below them a bare key", strings.Repeat(`{"n":{"$numberLong":"7"}}`+"\n", 50_000) + `{n:1}`, "--unwrap mongo --lenient"},
+		{"wrappers, and far below them a bare key", strings.Repeat(`{"n":{"$numberLong":"7"}}`+"\n", defaultChunkSize/20) + `{n:1}`, "--unwrap mongo --lenient"},
 		{"a key of one letter", `{"size":{"S":"small"}}`, ""},
 		{"Firestore", `{"fields":{"a":{"stringValue":"x"},"b":{"integerValue":"1"}}}`, "--unwrap firestore"},
 		{"BigQuery", `{"schema":{"fields":[{"name":"a"}]},"rows":[{"f":[{"v":"x"}]}]}`, "--unwrap bigquery --records rows --header schema.fields[].name"},

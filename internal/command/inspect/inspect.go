@@ -97,11 +97,13 @@ func readAll(ctx context.Context, inputs []source.Input, o Options) (*reading, e
 		return nil, err
 	}
 	inputs, each := o.sampled(all)
-	r := &reader{Options: o, plan: p, all: o.newWalker(), mostBytes: each}
+	r := &reader{Options: o, plan: p, all: o.newWalker(), mostBytes: each, endsAtWrappers: o.mayUnwrap()}
+	queue := &inputQueue{reader: r, inputs: inputs}
+	defer queue.wait()
 	result := &reading{options: o, tree: r.all.tree, folders: newTree(false)}
 	for _, in := range inputs {
 		before := result.tree.root.objects
-		err := r.read(ctx, in)
+		err := queue.readNext(ctx)
 		if errors.Is(err, errWrappers) {
 			break
 		}

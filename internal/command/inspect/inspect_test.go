@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -176,6 +177,27 @@ func TestChunksChangeNothing(t *testing.T) {
 			if err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("%.40s, chunks of %d: got %+v and %v, want %+v", in, size, got, err, want)
 			}
+		}
+	}
+}
+
+func TestReadingAheadChangesNothing(t *testing.T) {
+	texts := []string{`{"id":1,"a":[{"key":"k","value":1}]}`, `[7]`, " ", `{"id":2,"b":` + series(`{"c":`, "", 40), `{"id":"x"} {"c":[[1]]}`, `{"id":3}`}
+	for _, rejects := range []bool{false, true} {
+		var inTurn, ahead []source.Input
+		for i, text := range slices.Repeat(texts, 3) {
+			in := inputs(t, text)[0]
+			in.Name = fmt.Sprint("page", i)
+			inTurn = append(inTurn, in)
+			in.Size = int64(len(text)) // Only an input of known size is read ahead.
+			ahead = append(ahead, in)
+		}
+		o := inChunks(300)
+		o.Rejects = rejects
+		want, wantErr := Inspect(t.Context(), inTurn, o)
+		got, err := Inspect(t.Context(), ahead, o)
+		if !reflect.DeepEqual(got, want) || fmt.Sprint(err) != fmt.Sprint(wantErr) || (err == nil) != rejects {
+			t.Errorf("got %+v and %v, want %+v and %v", got, err, want, wantErr)
 		}
 	}
 }

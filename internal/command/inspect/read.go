@@ -27,6 +27,8 @@ type reader struct {
 	merged uint
 	// spare has those whose buffers can be used again.
 	spare []*task
+	// endsAtWrappers is set where type wrappers end the reading with errWrappers.
+	endsAtWrappers bool
 	// replacedBytes is set once mending has met bytes that are not UTF-8.
 	replacedBytes bool
 	// mostBytes is about how much to read of each input, or 0 for all of it.
@@ -81,11 +83,7 @@ func (r *reader) runTasks(ctx context.Context, file string, fill func(*task) err
 		fill = r.limited(fill)
 		defer r.all.leaveAll()
 	}
-	// A few more tasks than cores keep those busy while a slow task is waited for.
-	most := min(runtime.GOMAXPROCS(0), mostThreads) + 2
-	if r.Threads > 0 && r.Threads < runtime.GOMAXPROCS(0) {
-		most = min(most, r.Threads)
-	}
+	most := r.mostTasks()
 	var end error
 	for end == nil || len(r.running) > 0 {
 		if ctx.Err() != nil {
@@ -108,6 +106,16 @@ const (
 	mostThreads = 16
 	mostText    = 24 << 20
 )
+
+// mostTasks returns how many may run at once. A few more than cores keep those busy while
+// a slow task is waited for.
+func (r *reader) mostTasks() int {
+	most := min(runtime.GOMAXPROCS(0), mostThreads) + 2
+	if r.Threads > 0 && r.Threads < runtime.GOMAXPROCS(0) {
+		return min(most, r.Threads)
+	}
+	return most
+}
 
 // hasRoom reports whether the running tasks leave room for another.
 func (r *reader) hasRoom() bool {
@@ -162,9 +170,13 @@ func (r *reader) mergeOldest() error {
 	if err := t.mergeInto(r.all); err != nil {
 		return err
 	}
-	// The look takes time, so it is taken ever more rarely.
+	return r.lookForWrappers()
+}
+
+// lookForWrappers follows each merge. The look takes time, so it is taken ever more rarely.
+func (r *reader) lookForWrappers() error {
 	r.merged++
-	if bits.OnesCount(r.merged) == 1 && r.mayUnwrap() && r.all.tree.wrapperKind() != "" {
+	if r.endsAtWrappers && bits.OnesCount(r.merged) == 1 && r.all.tree.wrapperKind() != "" {
 		return errWrappers
 	}
 	return nil

@@ -170,8 +170,12 @@ func (t *tree) fold(n *node) {
 	}
 }
 
-// absorb adds the records of another tree, which came later in the input.
+// absorb adds the records of another tree, which came later in the input and is not used again.
 func (t *tree) absorb(later *tree) {
+	if t.isEmpty() {
+		*t = *later
+		return
+	}
 	if t.bareRecords == 0 {
 		t.firstBare = t.root.seen + later.firstBare
 	}
@@ -180,6 +184,10 @@ func (t *tree) absorb(later *tree) {
 	t.listed = t.listed || later.listed
 	t.merge(t.root, later.root)
 	t.addRootKeys(later)
+}
+
+func (t *tree) isEmpty() bool {
+	return t.root.seen == 0 && t.weight == 0 && t.rejected == 0 && !t.listed
 }
 
 func (t *tree) addRootKeys(other *tree) {

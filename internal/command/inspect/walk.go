@@ -102,6 +102,8 @@ func (w *walker) object(n *node, p int) int {
 	w.depth++
 	text := w.text.Text
 	areCells := w.untyped && n == w.tree.root
+	var wraps uint8
+	knowsWraps := false
 	predicted := &n.firstMember
 	at := text.Space(p + 1)
 	for more := text.At(at) != '}'; more; {
@@ -118,7 +120,10 @@ func (w *walker) object(n *node, p int) int {
 		predicted = &member.nextMember
 		member.markPresent()
 		if member.seen == 0 && len(n.members) <= widestWrapper {
-			member.wraps = kindsThatWrap(text, p)
+			if !knowsWraps {
+				wraps, knowsWraps = kindsThatWrap(text, p), true
+			}
+			member.wraps = wraps
 		}
 		member.cell = member.cell || areCells
 
