@@ -15,6 +15,8 @@ func choosing() (all []workload) {
 		{"plain records", "narrow", "ndjson", nil},
 		{"a wrapped response", "narrow", "wrapped.json", []string{"--records", "data", "--carry", "source"}},
 		{"type wrappers", "dynamodb", "ndjson", []string{"--unwrap", "dynamodb"}},
+		{"CSV with JSON cells", "narrow", "csv", nil},
+		{"Parquet", "narrow", "parquet", nil},
 	}
 	for _, kind := range kinds {
 		given := unnestWith("flags given", func(j *job) { j.flags = slices.Clone(kind.flags) })
