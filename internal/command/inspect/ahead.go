@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -34,19 +33,22 @@ func (q *inputQueue) readNext(ctx context.Context) error {
 	}
 	in, early := q.inputs[0], q.ahead[0]
 	q.inputs, q.ahead = q.inputs[1:], q.ahead[1:]
-	if early == nil {
+	if early != nil {
+		early.done.Wait()
+		q.idle = append(q.idle, early.reader)
+	}
+	// An input that has failed is read again, now with room for a huge value.
+	if early == nil || early.err != nil {
 		return q.read(ctx, in)
 	}
 
-	early.done.Wait()
-	q.idle = append(q.idle, early.reader)
 	q.all.absorb(early.all)
 	q.replacedBytes = q.replacedBytes || early.replacedBytes
 	q.leftSome = q.leftSome || early.leftSome
 	if q.all.tree.weight > mostWeight {
-		return cmp.Or[error](early.err, &table.RecordError{File: in.Name, Line: 1, Err: errTooManyPaths})
+		return &table.RecordError{File: in.Name, Line: 1, Err: errTooManyPaths}
 	}
-	return cmp.Or(q.lookForWrappers(), early.err)
+	return q.lookForWrappers()
 }
 
 // start returns nil unless the input is small, and has another to be read beside.
@@ -57,16 +59,14 @@ func (q *inputQueue) start(ctx context.Context, in source.Input) *readAhead {
 	if len(q.idle) == 0 {
 		one := &reader{Options: q.Options, plan: q.plan, mostBytes: q.mostBytes}
 		one.Threads = 1
+		one.MaxToken = min(q.MaxToken, int64(q.ChunkSize)) // A compressed input may hold far more.
 		q.idle = append(q.idle, one)
 	}
 	last := len(q.idle) - 1
 	early := &readAhead{reader: q.idle[last]}
 	q.idle = q.idle[:last]
 	early.all = q.newWalker()
-	early.done.Go(func() {
-		early.err = early.read(ctx, in)
-		early.all.open = nil // A fault may have left some of a record open.
-	})
+	early.done.Go(func() { early.err = early.read(ctx, in) })
 	return early
 }
 

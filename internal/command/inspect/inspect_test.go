@@ -182,14 +182,14 @@ func TestChunksChangeNothing(t *testing.T) {
 }
 
 func TestReadingAheadChangesNothing(t *testing.T) {
-	texts := []string{`{"id":1,"a":[{"key":"k","value":1}]}`, `[7]`, " ", `{"id":2,"b":` + series(`{"c":`, "", 40), `{"id":"x"} {"c":[[1]]}`, `{"id":3}`}
+	texts := []string{`{"id":1,"a":[{"key":"k","value":1}]}`, `[7]`, " ", `{"id":2,"b":` + series(`{"c":`, "", 40), `{"id":"x"} {"c":[[1]]}`, `{"s":"` + strings.Repeat("x", 900) + `"}`}
 	for _, rejects := range []bool{false, true} {
 		var inTurn, ahead []source.Input
 		for i, text := range slices.Repeat(texts, 3) {
 			in := inputs(t, text)[0]
 			in.Name = fmt.Sprint("page", i)
 			inTurn = append(inTurn, in)
-			in.Size = int64(len(text)) // Only an input of known size is read ahead.
+			in.Size = 1 // Only an input of known size is read ahead.
 			ahead = append(ahead, in)
 		}
 		o := inChunks(300)
