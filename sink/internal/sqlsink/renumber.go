@@ -26,7 +26,7 @@ func (m *merging) write(ctx context.Context, l *load) (table.Writer, error) {
 // markWinningRows sets ids to what mark returns for each row of a winner, in their
 // order. mark is given the number of the row's record.
 func (m *merging) markWinningRows(ctx context.Context, mark func(record int64) int64) error {
-	m.ids = append(m.ids[:0], make([]int64, m.root.Rows)...)
+	m.ids = make([]int64, m.root.Rows)
 	last, err := m.number(ctx, "SELECT coalesce(max("+Number+"), -1) FROM "+m.records)
 	if err != nil {
 		return err

@@ -42,7 +42,6 @@ func (m *merging) pickWinners(ctx context.Context) (losers int64, notes []table.
 			return 0, nil, err
 		}
 	}
-	m.ids = hashes[:0] // The ids take over that memory, which is much in a large merge.
 	repeats := total - keys
 	outdated, err := m.removeOutdated(ctx, total)
 	return repeats + outdated, table.RepeatedKeys(repeats), err
@@ -90,7 +89,7 @@ func columnOf(name string, kind table.Kind) table.Column {
 }
 
 // loadRecords fills r with all records, and returns a hash of the key of each.
-func (m *merging) loadRecords(ctx context.Context) (hashes []int64, err error) {
+func (m *merging) loadRecords(ctx context.Context) (hashes []uint64, err error) {
 	t, err := m.makeRecords(ctx)
 	if err != nil {
 		return nil, err
@@ -102,7 +101,7 @@ func (m *merging) loadRecords(ctx context.Context) (hashes []int64, err error) {
 	out := rowwise.NewWriter(w.Encoder(), len(t.Columns))
 	seed := maphash.MakeSeed()
 	if m.root != nil {
-		hashes = make([]int64, 0, m.root.Rows) // Growing by steps would take twice the memory.
+		hashes = make([]uint64, 0, m.root.Rows) // Growing by steps would take twice the memory.
 	}
 	var firstRow int64
 	var rank, encodedRank []byte
@@ -127,7 +126,7 @@ func (m *merging) loadRecords(ctx context.Context) (hashes []int64, err error) {
 		if err := out.EndRow(); err != nil {
 			return nil, err
 		}
-		hashes = append(hashes, int64(maphash.String(seed, record.Identity)))
+		hashes = append(hashes, maphash.String(seed, record.Identity))
 		firstRow += record.Rows
 	}
 	if err := out.Flush(); err != nil {
