@@ -51,3 +51,9 @@ func Gather(marks uint64) uint64 {
 	// The product holds a copy of each mark, shifted so that all meet in the top byte.
 	return marks * 0x0002040810204081 >> 56
 }
+
+// LowBytes returns a mask for the first n bytes of a word.
+func LowBytes(n int) uint64 {
+	const bitsPerByte = 8
+	return 1<<(bitsPerByte*uint(max(0, min(n, Size)))) - 1
+}

@@ -49,6 +49,14 @@ func containerOf(opener byte, entry form) form {
 	}
 }
 
+// wrappedMembers is an object whose values are wrapped.
+func wrappedMembers(u *Unwrapper, p int) int {
+	if u.in.At(p) != '{' {
+		return scan.Refused
+	}
+	return u.members(p, true)
+}
+
 // wrapped is an entry of a wrapped list or object. It must be an object, but one
 // that is no wrapper spoils only itself.
 func wrapped(u *Unwrapper, p int) int {

@@ -14,6 +14,8 @@ type Kind struct {
 	wrappers []wrapper
 	// several is the form of the wrappers that have more members, if there are any.
 	several form
+	// keysOfSeveral lists all keys that those may have.
+	keysOfSeveral []string
 }
 
 // wrapper is a key that names a type, and the form of the value after it.
@@ -21,11 +23,14 @@ type wrapper struct {
 	key  string
 	form form
 	// opening is how the wrapper starts where it has no white space: {"key":
-	opening pattern
+	opening scan.Prediction
 }
 
 func keyed(key string, f form) wrapper {
-	return wrapper{key: key, form: f, opening: newPattern(`{"` + key + `":`)}
+	w := wrapper{key: key, form: f}
+	opening := scan.Terminate([]byte(`{"` + key + `":`))
+	w.opening.Learn(scan.Of(opening), 0, len(opening))
+	return w
 }
 
 // Kinds lists all kinds.
@@ -51,7 +56,8 @@ var mongo = &Kind{
 		keyed("$dbPointer", objectWith("$ref", "$id")),
 		keyed("$undefined", null("true")),
 	},
-	several: mongoBinary("$binary", "$type"), // Version 1 of the format wrote it so.
+	several:       mongoBinary("$binary", "$type"), // Version 1 of the format wrote it so.
+	keysOfSeveral: []string{"$binary", "$type"},
 }
 
 // dynamoDB follows AttributeValue of Amazon DynamoDB's API.
@@ -60,7 +66,7 @@ var dynamoDB = &Kind{
 	wrappers: []wrapper{
 		keyed("S", text),
 		keyed("N", number),
-		keyed("M", objectOf(wrapped)),
+		keyed("M", wrappedMembers),
 		keyed("L", listOf(wrapped)),
 		keyed("BOOL", boolean),
 		keyed("NULL", null("true")),
@@ -81,7 +87,7 @@ var firestore = &Kind{
 		keyed("booleanValue", boolean),
 		keyed("timestampValue", instant),
 		keyed("nullValue", null("null", `"NULL_VALUE"`, "0")),
-		keyed("mapValue", oneOf(member("fields", objectOf(wrapped)), emptyAs("{}"))),
+		keyed("mapValue", oneOf(member("fields", wrappedMembers), emptyAs("{}"))),
 		keyed("arrayValue", repeatedValues),
 		keyed("bytesValue", binary),
 		keyed("referenceValue", text),
@@ -120,6 +126,7 @@ var ga4 = &Kind{
 		keyed("double_value", float),
 		keyed("float_value", float),
 	}),
+	keysOfSeveral: []string{"set_timestamp_micros", "string_value", "int_value", "double_value", "float_value"},
 }
 
 // repeatedValues is a list in the JSON of Protocol Buffers, which leaves out an empty one.
@@ -149,7 +156,8 @@ func (k *Kind) Wraps(in scan.Text, p int) bool {
 	if in.At(p) != '{' {
 		return false
 	}
-	u := Unwrapper{Kind: k, in: &scan.Scanner{Text: in, Marks: true}}
+	u := Unwrapper{Kind: k}
+	u.start(&scan.Scanner{Text: in, Marks: true})
 	return u.wrapper(p) != scan.Refused
 }
 

@@ -21,8 +21,10 @@ func (u *Unwrapper) scalar(p int) (text []byte, end int) {
 	if scan.OpensContainer(first) {
 		return nil, scan.Refused
 	}
-	if end := u.in.ShortString(p); end != scan.Refused {
-		return u.in.Slice(p+1, end-1), end
+	if first == '"' {
+		if quote := u.in.Plain(p + 1); u.in.At(quote) == '"' {
+			return u.in.Slice(p+1, quote), quote + 1
+		}
 	}
 	end = u.in.Value(p, 0)
 	switch {
@@ -100,6 +102,13 @@ func number(u *Unwrapper, p int) int {
 }
 
 func integer(u *Unwrapper, p int) int {
+	// Most are digits in quotes, which need no more checks unless they start with a zero.
+	if u.in.At(p) == '"' && u.in.At(p+1) > '0' {
+		if quote := u.in.ManyDigits(p + 1); u.in.At(quote) == '"' {
+			u.put(u.in.Slice(p+1, quote))
+			return quote + 1
+		}
+	}
 	digits, whole, end := u.numeral(p)
 	if !whole {
 		return scan.Refused

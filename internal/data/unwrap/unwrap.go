@@ -45,6 +45,10 @@ type Unwrapper struct {
 	// misfits has the positions of objects that only start like a wrapper. Trying
 	// them again would double the time with each level at which they are nested.
 	misfits map[int]bool
+	// around is the member whose value is being read, or else stands for the record. Below
+	// that there are so many known members, and spare stands for all further ones.
+	around, spare *knownMember
+	known         int
 	// unquoted and decoded are buffers for the text and the bytes of one string.
 	unquoted, decoded []byte
 }
@@ -65,6 +69,9 @@ func (u *Unwrapper) start(in *scan.Scanner) {
 	u.depth = 0
 	u.Counts = Counts{}
 	u.misfits = nil
+	if u.around == nil {
+		u.around, u.spare = newKnownMember(), newKnownMember()
+	}
 }
 
 // value appends any value.
@@ -72,24 +79,34 @@ func (u *Unwrapper) value(p int) int {
 	switch c := u.in.At(p); {
 	case u.Kind == nil || !scan.OpensContainer(c):
 		return u.verbatim(p)
-	case c == '{':
+	case c == '[':
+		return u.entries(p, (*Unwrapper).value)
+	}
+	if !u.around.holdsOrdinary(u.in.Text, p) {
 		if end := u.wrapper(p); end != scan.Refused {
 			return end
 		}
 	}
-	return u.entries(p, (*Unwrapper).value)
+	return u.members(p, false)
 }
 
 // verbatim appends a value as it stands.
 func (u *Unwrapper) verbatim(p int) int {
-	end := u.in.ShortString(p)
-	if end == scan.Refused {
-		end = u.in.Value(p, u.depth)
-	}
+	end := u.skip(p)
 	if end != scan.Refused {
 		u.put(u.in.Slice(p, end))
 	}
 	return end
+}
+
+// skip checks the value at p without using it. Most are texts without an escape.
+func (u *Unwrapper) skip(p int) int {
+	if u.in.At(p) == '"' {
+		if quote := u.in.Plain(p + 1); u.in.At(quote) == '"' {
+			return quote + 1
+		}
+	}
+	return u.in.Value(p, u.depth)
 }
 
 // put appends a text that has padding behind it. Most are so short that a call
@@ -187,20 +204,29 @@ func (u *Unwrapper) wrapper(p int) int {
 	}
 	end := scan.Refused
 	if f, value := u.formOfFirstKey(p); f != nil {
-		size, counts := len(u.out), u.Counts
-		end = u.closeObject(f(u, value))
-		if end == scan.Refused {
-			u.out = u.out[:size]
-			u.Counts = counts
-			u.rememberMisfit(p, value)
-		}
+		end = u.inWrapper(f, p, value)
 	}
 	if end == scan.Refused && u.Kind.several != nil {
 		end = u.try(u.Kind.several, p)
+		if end != scan.Refused {
+			u.Counts.Values++
+		}
 	}
-	if end != scan.Refused {
-		u.Counts.Values++
+	return end
+}
+
+// inWrapper appends the value of the first member of the object at p, in that form. It
+// leaves no trace if the value does not fit, or another member follows.
+func (u *Unwrapper) inWrapper(f form, p, value int) int {
+	size, counts := len(u.out), u.Counts
+	end := u.closeObject(f(u, value))
+	if end == scan.Refused {
+		u.out = u.out[:size]
+		u.Counts = counts
+		u.rememberMisfit(p, value)
+		return end
 	}
+	u.Counts.Values++
 	return end
 }
 
@@ -208,11 +234,11 @@ func (u *Unwrapper) wrapper(p int) int {
 // nil, and the start of that member's value.
 func (u *Unwrapper) formOfFirstKey(p int) (f form, value int) {
 	// Nearly every wrapper is written in one way, which a few comparisons find.
-	first := u.in.Word(p)
+	in := u.in.Text
 	for i := range u.Kind.wrappers {
 		w := &u.Kind.wrappers[i]
-		if w.opening.standsAt(u.in.Text, p, first) {
-			return w.form, u.in.Space(p + w.opening.size)
+		if w.opening.StartsAt(in, p) && w.opening.StandsAt(in, p) {
+			return w.form, in.Space(p + w.opening.Size)
 		}
 	}
 	key, value := u.firstMember(p)

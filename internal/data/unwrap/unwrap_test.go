@@ -1,6 +1,10 @@
 package unwrap
 
 import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,6 +100,38 @@ func TestWhatDoesNotFitStays(t *testing.T) {
 		for _, in := range misfits {
 			if got := unwrapped(kind, in); got != in || kind.Wraps(scanner(in).Text, 0) {
 				t.Errorf("%s: %s gives %s", kind.Name, in, got)
+			}
+		}
+	}
+}
+
+// An unwrapper that has seen other records predicts this one from them.
+func TestPredictionsChangeNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	for _, kind := range Kinds {
+		values := slices.Sorted(maps.Keys(wrappers[kind]))
+		values = append(values, `"text"`, `"\n"`, "7", "null", "{}", `{"S":1}`, `{"L":[1]}`, `{"$oid":"a","b":1}`, `{"$type":"00","$binary":"AQ=="}`, `{"a":}`)
+		var object func(depth int) string
+		object = func(depth int) string {
+			var members []string
+			for range 1 + random.IntN(2) {
+				value := pick(values...)
+				if depth > 0 && random.IntN(3) == 0 {
+					value = fmt.Sprintf(pick("%s", "[%s]", `{"M":%s}`, `{"mapValue":{"fields":%s}}`), object(depth-1))
+				}
+				members = append(members, pick(`"a"`, `"a"`, `"a key of more than sixteen bytes"`, `"S"`)+pick(":", ":", ": ", ":  ")+value)
+			}
+			return "{" + strings.Join(members, ",") + "}"
+		}
+		used := Unwrapper{Kind: kind}
+		for range 20_000 {
+			record := object(2)
+			fresh := Unwrapper{Kind: kind}
+			want, wantEnd := fresh.Value(scanner(record), 0)
+			got, end := used.Value(scanner(record), 0)
+			if end != wantEnd || end != scan.Refused && (string(got) != string(want) || used.Counts != fresh.Counts) {
+				t.Fatalf("%s: %s gives %q with %v, want %q with %v", kind.Name, record, got, used.Counts, want, fresh.Counts)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package shred
 
 import (
 	"github.com/unnest/unnest/internal/data/literal"
+	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
@@ -10,8 +11,9 @@ import (
 // node is a builder's own copy of a node of the profile, which it can use
 // without a lock. What the parser needs for every value comes first.
 type node struct {
-	// predicted is how this member's key was last written.
-	predicted predictedKey
+	// predicted is the text that last stood between this member's value and the comma or
+	// brace before it: its key and colon, with any white space.
+	predicted scan.Prediction
 	// next is the member that followed this one last time.
 	next *node
 	// stamp is the serial of the object that last had this member.
@@ -238,7 +240,7 @@ func (t *nodeTree) numbered(n *node, kind plan.StepKind, index int) *node {
 }
 
 func (t *nodeTree) blank() *node {
-	return &node{predicted: noKey, next: &t.unknown, first: &t.unknown}
+	return &node{predicted: scan.NoPrediction, next: &t.unknown, first: &t.unknown}
 }
 
 // newNode makes the node that step leads to from parent, or from the top if that is nil.

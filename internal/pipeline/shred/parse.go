@@ -28,9 +28,9 @@ func (p *parser) object(n *node, start int) int {
 		pos++ // Pass over the brace or the comma.
 		member := *prediction
 		key := &member.predicted
-		isPredicted := key.startsAt(in, pos) && (key.size <= shortKey || key.endsAt(in, pos))
+		isPredicted := key.StartsAt(in, pos) && (key.Size <= scan.ShortPrediction || key.EndsAt(in, pos))
 		if isPredicted {
-			pos += key.size
+			pos += key.Size
 		} else {
 			if pos == start+1 && in.At(in.Space(pos)) == '}' {
 				p.in.leave()
@@ -118,12 +118,12 @@ func (p *parser) readKey(n *node, pos int) (member *node, value int) {
 		}
 	}
 	size := value - pos
-	if member.predicted.size == size && member.predicted.startsAt(in, pos) {
+	if member.predicted.Size == size && member.predicted.StartsAt(in, pos) {
 		return member, value
 	}
 	// A predicted key is not read, so its lone surrogates would not be counted.
-	if loneSurrogates == 0 && size <= longestPredictedKey && member != n.otherDropped {
-		member.predicted.learn(in, pos, value)
+	if loneSurrogates == 0 && size <= scan.LongestPrediction && member != n.otherDropped {
+		member.predicted.Learn(in, pos, value)
 	}
 	return member, value
 }

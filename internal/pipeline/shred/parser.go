@@ -58,7 +58,7 @@ func (p *parser) init(shared *profile.Profile, mayAddPath func() bool) {
 	p.nodes = nodeTree{
 		profile: shared,
 		splits:  map[string]*node{},
-		unknown: node{predicted: noKey},
+		unknown: node{predicted: scan.NoPrediction},
 		mayGrow: mayAddPath,
 		stop:    p.out.stop,
 		matched: p.matched,

@@ -1,6 +1,9 @@
 package shred
 
-import "github.com/unnest/unnest/internal/data/scan"
+import (
+	"github.com/unnest/unnest/internal/data/row"
+	"github.com/unnest/unnest/internal/data/scan"
+)
 
 // Most members are usual: the key is the predicted one, no rule applies, and the value is
 // a plain text, a date or time, a short number, a boolean, a null or an object of such members, which tells
@@ -18,16 +21,35 @@ const (
 // the object with that serial, for as long as they are usual. It returns the last of them
 // and the end of its value, or nil and pos if the first is not usual.
 func (p *parser) usualRun(member *node, pos int, serial uint64) (last *node, end int) {
-	if !hasUsualLoop || member.ruled || p.in.depth > scan.MaxDepth-usualDepth {
-		return nil, pos
-	}
-	if member.rest > 0 {
-		member.rest--
+	if !p.mayBeUsual(member) {
 		return nil, pos
 	}
 	// A member's cell is never larger than its text, so this is room for all.
 	p.out.cells.reserve(pos)
-	return usualLoop(p, member, pos, serial)
+	last, end, _ = usualLoop(p, member, pos, serial, nil)
+	return last, end
+}
+
+// mayBeUsual reports whether the loop is worth a try at the next value of n.
+func (p *parser) mayBeUsual(n *node) bool {
+	if n.rest > 0 {
+		n.rest--
+		return false
+	}
+	return hasUsualLoop && !n.ruled && p.in.depth <= scan.MaxDepth-usualDepth
+}
+
+// usualItems parses the item at each of some cursors, for as long as those are usual, and
+// counts them. It sets their ends. All stand in the parser's text, at from or later.
+func (p *parser) usualItems(lists []zipCursor, from int) (taken int) {
+	first := &lists[0]
+	if !p.mayBeUsual(first.items) {
+		return 0
+	}
+	// An item has no key, so its cell may be larger than its text.
+	p.out.cells.reserve(from - len(lists)*row.Head)
+	_, _, taken = usualLoop(p, first.items, first.entry.Value, 0, lists)
+	return taken
 }
 
 // item is [parser.value] for an item of a list. No member is predicted after one, so

@@ -45,8 +45,8 @@ GLOBL mostOfTime<>(SB), RODATA|NOPTR, $32
 DATA lastDays<>+0(SB)/24, $"138213031303131303130313"
 GLOBL lastDays<>(SB), RODATA|NOPTR, $24
 
-// func usualLoop(p *parser, member *node, pos int, serial uint64) (last *node, end int)
-TEXT ·usualLoop(SB), NOSPLIT, $128-48
+// func usualLoop(p *parser, member *node, pos int, serial uint64, lists []zipCursor) (last *node, end, taken int)
+TEXT ·usualLoop(SB), NOSPLIT, $128-80
 	SPLAT(0x22, X8, QUOTES)
 	SPLAT(0x5c, X9, BACKSLASHES)
 	SPLAT(0x1f, X10, CONTROLS)
@@ -61,6 +61,9 @@ TEXT ·usualLoop(SB), NOSPLIT, $128-48
 	ADDQ const_textAt(R14), SI
 	MOVQ (const_cellsAt+cellWriter_unchecked)(R14), DI
 	ADDQ (const_cellsAt+cellWriter_end)(R14), DI
+	MOVQ $0, taken+72(FP)
+
+start:
 	XORL R9, R9
 	MOVQ SI, R10
 	MOVQ DI, R11
@@ -70,7 +73,8 @@ value:
 	MOVBLZX (SI), BX
 	CMPL    BX, $0x22 // a quote
 	JEQ     text
-	CMPL    BX, $0x39 // a nine
+	LEAL    -0x2d(BX), AX
+	CMPL    AX, $(0x39-0x2d) // from a minus to a nine
 	JA      other
 
 	// A number. R13 is 1 if it has a sign, and CX becomes its length.
@@ -154,11 +158,11 @@ comma:
 
 key: // SI is at the comma or the brace before it.
 	VMOVDQU 1(SI), X0
-	VPAND   (node_predicted+predictedKey_masks)(DX), X0, X0
-	VPXOR   (node_predicted+predictedKey_words)(DX), X0, X0
+	VPAND   const_keyMasksAt(DX), X0, X0
+	VPXOR   const_keyWordsAt(DX), X0, X0
 	VPTEST  X0, X0
 	JNZ     stop
-	MOVQ    (node_predicted+predictedKey_size)(DX), CX
+	MOVQ    const_keySizeAt(DX), CX
 	CMPQ    CX, $const_shortKey
 	JA      longKey
 
@@ -173,7 +177,7 @@ predicted:
 	JMP     stop
 
 longKey: // BX goes through it a word at a time, and the last word ends where it does.
-	MOVQ (node_predicted+predictedKey_long)(DX), R13
+	MOVQ const_keyLongAt(DX), R13
 	MOVL $const_shortKey, BX
 
 nextWord:
@@ -306,6 +310,8 @@ other:
 	MOVQ (SI), AX
 	CMPL AX, $0x6c6c756e // null
 	JEQ  null
+	CMPL BX, $(const_markedTime&0xff)
+	JEQ  marked
 
 	// A boolean is as likely to be one as the other, so no branch tells them apart.
 	TESTL   $const_classBool, node_passes(DX)
@@ -323,6 +329,15 @@ other:
 	ADDQ    CX, SI
 	LEAL    const_boolBits(CX), AX
 	JMP     cell
+
+marked: // A time with a mark is taken like one without, where such texts count as times.
+	ANDL $0xffffff, AX
+	CMPL AX, $const_markedTime
+	JNE  miss
+	CMPB const_marksAt(R14), $0
+	JEQ  miss
+	ADDQ $2, SI
+	JMP  date
 
 null:
 	CMPB node_isSeen(DX), $0
@@ -395,9 +410,32 @@ stop: // If that is inside an object, parse.go had better open that itself for a
 
 leave:
 	SUBQ const_textAt(R14), R10
+
+	// Where there are lists, each whole item is followed by that of the next list.
+	MOVQ    taken+72(FP), CX
+	CMPQ    CX, lists_len+40(FP)
+	JEQ     done
+	TESTQ   R12, R12
+	JZ      done
+	IMUL3Q  $zipCursor__size, CX, AX
+	ADDQ    lists_base+32(FP), AX
+	MOVQ    R10, zipCursor_end(AX)
+	INCQ    CX
+	MOVQ    CX, taken+72(FP)
+	CMPQ    CX, lists_len+40(FP)
+	JEQ     done
+	MOVQ    (zipCursor__size+zipCursor_items)(AX), DX
+	MOVQ    (zipCursor__size+const_itemAt)(AX), SI
+	ADDQ    const_textAt(R14), SI
+	MOVQ    R11, DI
+	MOVBLZX node_rest(DX), AX
+	ORB     node_ruled(DX), AX
+	JZ      start
+
+done:
 	SUBQ (const_cellsAt+cellWriter_unchecked)(R14), R11
 	MOVQ R11, (const_cellsAt+cellWriter_end)(R14)
-	MOVQ R12, last+32(FP)
-	MOVQ R10, end+40(FP)
+	MOVQ R12, last+56(FP)
+	MOVQ R10, end+64(FP)
 	VZEROUPPER
 	RET

@@ -67,6 +67,17 @@ func TestTheUsualLoopAgreesWithGoOnItems(t *testing.T) {
 	}
 }
 
+func TestTheUsualLoopAgreesWithGoOnMarkedTimes(t *testing.T) {
+	const usual = `{"n":1,"at":{"$date":"2031-10-19T00:10:20Z"},"m":2}`
+	for _, specText := range []string{"{unwrap: mongo}", "{unwrap: mongo, infer_dates: none}"} {
+		for _, at := range []string{`{"$date":1}`, `{"$date":"2032-02-29T00:00:00.1234567Z"}`, `"2031-10-19T00:10:20Z"`, `{"$binary":{"base64":"2031","subType":"00"}}`} {
+			wantSameWithoutLoop(t, specText, usual, `{"n":1,"at":`+at+`,"m":2}`)
+		}
+	}
+	// Input from outside may not have marks.
+	wantSameWithoutLoop(t, "{}", `{"n":1,"at":"2031-10-19"}`, "{\"n\":1,\"at\":\x01t\"2031-10-19\"}")
+}
+
 func TestTheUsualLoopKnowsTheCalendar(t *testing.T) {
 	for month := range 14 {
 		for _, day := range []int{0, 1, 28, 29, 30, 31, 32} {

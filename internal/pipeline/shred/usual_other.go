@@ -4,4 +4,6 @@ package shred
 
 const hasUsualLoop = false
 
-func usualLoop(_ *parser, _ *node, pos int, _ uint64) (last *node, end int) { return nil, pos }
+func usualLoop(_ *parser, _ *node, pos int, _ uint64, _ []zipCursor) (last *node, end, taken int) {
+	return nil, pos, 0
+}

@@ -50,6 +50,9 @@ type zipCursor struct {
 	list postponedList
 	// entry is that entry. Its Value is [scan.Refused] once there are no more.
 	entry scan.Entry
+	// items is the node for its value. end is where that ends, if [parser.usualItems] has taken it.
+	items *node
+	end   int
 	// closer ends the list or the object, and is 0 for a lone value.
 	closer byte
 	// filtered is set where rules may drop single entries.
@@ -92,6 +95,9 @@ type zipper struct {
 	cursors []zipCursor
 	// anyEnded is set once one of them has none.
 	anyEnded bool
+	// sideBySide is set where all stand in the parser's text, at from or later, and none is filtered.
+	sideBySide bool
+	from       int
 	// keyed is set where there is an object among them, so that each row has a key.
 	keyed bool
 	// needsItems is set where a row is left out unless a list in it is exploded.
@@ -161,6 +167,7 @@ func (z *zipper) add(list postponedList, anyList bool) bool {
 	if !p.openZipped(n) {
 		return false
 	}
+	c.items = n.items
 	z.cursors = append(z.cursors, c)
 	z.keyed = z.keyed || opener == '{'
 	z.needsItems = z.needsItems || n.items.needsItems
@@ -173,6 +180,12 @@ func (z *zipper) run() bool {
 	if len(z.cursors) > 0 {
 		// Most often all lists lie side by side, and the parser need not move between them.
 		z.parser.in.depth = z.cursors[0].list.depth
+	}
+	z.sideBySide, z.from = true, z.parser.in.end
+	for i := range z.cursors {
+		c := &z.cursors[i]
+		z.sideBySide = z.sideBySide && z.parser.standsAt(&c.list) && !c.filtered
+		z.from = min(z.from, c.list.start)
 	}
 	for len(z.cursors) > 0 {
 		if z.keyed && !z.keysAgree() {
@@ -225,13 +238,22 @@ func (z *zipper) addRow(cursors []zipCursor) bool {
 	}
 	// innerHolder is the first item that has zipped lists of its own.
 	var innerHolder *node
-	for i := range cursors {
+	for i, usual := 0, 0; i < len(cursors); i++ {
 		c := &cursors[i]
+		if z.sideBySide && i >= usual {
+			usual = i + p.usualItems(cursors[i:], z.from)
+		}
+		if i < usual {
+			if !c.passesComma(p.in.Text) && !z.advance(c) {
+				return false
+			}
+			continue
+		}
 		if !z.take(c) {
 			return false
 		}
 		if innerHolder == nil && p.hasZipped(inner) {
-			innerHolder = c.list.node.items
+			innerHolder = c.items
 		}
 	}
 	if innerHolder != nil && !p.zip(innerHolder, z.pos, inner, nil) {
@@ -259,22 +281,29 @@ func (z *zipper) take(c *zipCursor) bool {
 	if !p.standsAt(&c.list) {
 		return p.resume(&c.list, z.pos, func() bool { return z.take(c) })
 	}
-	end, dropped := 0, false
+	dropped := false
 	if c.filtered {
-		end, dropped = p.ruleNodeOf(n, 0).DropItem(c.entry)
+		c.end, dropped = p.ruleNodeOf(n, 0).DropItem(c.entry)
 	}
 	if !dropped {
-		end = p.item(n.items, c.entry.Value)
+		c.end = p.item(c.items, c.entry.Value)
 	}
-	if end == scan.Refused {
+	return c.end != scan.Refused && (c.passesComma(p.in.Text) || z.advance(c))
+}
+
+// passesComma moves on in a list whose next item follows its comma at once, as in most.
+func (c *zipCursor) passesComma(in scan.Text) bool {
+	if c.closer != ']' || in.At(c.end) != ',' || in.At(c.end+1) <= ' ' {
 		return false
 	}
-	// In most lists, the next item follows its comma at once.
-	if c.closer == ']' && p.in.At(end) == ',' && p.in.At(end+1) > ' ' {
-		c.entry = scan.Entry{Key: end + 1, Value: end + 1, Index: c.entry.Index + 1}
-		return true
-	}
-	valid := c.advance(&p.in.Scanner, end)
+	c.entry.Key, c.entry.Value = c.end+1, c.end+1
+	c.entry.Index++
+	return true
+}
+
+// advance is [zipCursor.advance], and notes a list that has ended.
+func (z *zipper) advance(c *zipCursor) bool {
+	valid := c.advance(&z.parser.in.Scanner, c.end)
 	z.anyEnded = z.anyEnded || c.ended()
 	return valid
 }
