@@ -58,9 +58,11 @@ func (c *columnList) add(field arrow.Field, a arrow.Array, path []string, rows [
 	path = append(slices.Clip(path), field.Name)
 	parent, isStruct := a.(*array.Struct)
 	if isStruct && splits(membersOf(parent)) {
+		first := len(c.columns)
 		for i, member := range membersOf(parent) {
 			c.add(member, parent.Field(i), path, validRows(parent.Field(i), c.block.from, rows, &c.room))
 		}
+		c.columns[first].Objects = append(c.columns[first].Objects, func() int { return len(rows) })
 		return
 	}
 	load := func(room *columnar.Room) (columnar.Values, error) { return c.block.load(field, a, rows, room) }

@@ -74,10 +74,23 @@ func (b *block) appendColumns(columns []columnar.Column, a *assembler, n *node, 
 		load := func(room *columnar.Room) (columnar.Values, error) { return b.load(a, n, room) }
 		return append(columns, columnar.Column{Path: path, Load: load})
 	}
+	first := len(columns)
 	for _, member := range n.children {
 		columns = b.appendColumns(columns, a, member, path)
 	}
+	count := func() int { return a.strips[n.first].rowsThatReach(n.defined) }
+	columns[first].Objects = append(columns[first].Objects, count)
 	return columns
+}
+
+// rowsThatReach counts the rows that are defined up to a level, which lies above any list.
+func (s *strip) rowsThatReach(level uint8) (count int) {
+	for i, defined := range s.defs {
+		if defined >= level && (s.maxRepetition == 0 || s.reps[i] == 0) {
+			count++
+		}
+	}
+	return count
 }
 
 // load renders the values of n, unless they can be had as they are.

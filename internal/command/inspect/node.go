@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unnest/unnest/internal/data/jq"
+	"github.com/unnest/unnest/internal/data/scan"
 )
 
 // inText is the kind of the step from a string to the JSON in it. No other step
@@ -34,7 +35,8 @@ type node struct {
 	// Objects tend to repeat their keys in order. firstMember is the member that
 	// came first last time, and nextMember the one that followed this one.
 	firstMember, nextMember *node
-	spelling                spelling
+	// spelling is the key as it was once written, with its quotes and colon.
+	spelling scan.Prediction
 	// isWords is set once the strings are known to be plain text, of which nothing is kept.
 	isWords bool
 	// lastObject is the number of the parent's object in which this member last stood.

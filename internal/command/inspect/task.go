@@ -23,6 +23,7 @@ type task struct {
 	file    string
 	chunk   cut.Chunk
 	block   source.Block
+	room    columnar.Room
 	// checker is the parser of a run, which here only checks the text.
 	checker *shred.Builder
 	done    sync.WaitGroup
@@ -52,7 +53,6 @@ func (t *task) reset(file string) {
 // examine does all that does not depend on the tasks before it.
 func (t *task) examine() {
 	if t.block != nil {
-		t.own = t.options.newWalker()
 		t.err = t.examineBlock()
 		return
 	}
@@ -131,10 +131,18 @@ func (t *task) walkChunk(w *walker) error {
 	return nil
 }
 
-// examineBlock renders the block, and adds its lines to the task's own tree.
+// examineBlock makes the task's own tree from the columns of the block, or else from its lines.
 func (t *task) examineBlock() error {
 	if reusable, ok := t.block.(interface{ Release() }); ok {
 		defer reusable.Release()
+	}
+	t.own = t.options.newWalker()
+	if block, ok := t.block.(columnar.Block); ok {
+		if t.own.columns(block, &t.room) {
+			t.line, _ = t.block.Origin(0)
+			return nil
+		}
+		t.own = t.options.newWalker()
 	}
 	isFirst := true
 	return columnar.InParts(t.block, 0, func() (int, error) {

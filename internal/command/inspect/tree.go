@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 
 	"github.com/unnest/unnest/internal/data/jq"
+	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/internal/pipeline/plan"
 	"github.com/unnest/unnest/internal/pipeline/profile"
 )
@@ -117,7 +118,7 @@ func (t *tree) addRootKey(hash uint64) {
 
 func (t *tree) newNode(parent *node, step jq.Step) *node {
 	const lookEvery = 64 // Looking for what to fold takes time.
-	n := &node{parent: parent, step: step}
+	n := &node{parent: parent, step: step, spelling: scan.NoPrediction}
 	t.weight += n.weight()
 	if t.weight > roomyWeight && t.weight%lookEvery == 0 {
 		crowd(parent)

@@ -44,7 +44,8 @@ type walker struct {
 	fault   error
 	faultAt int
 
-	unquoted []byte
+	// unquoted is a buffer for the text of a string, and json for a value of a column.
+	unquoted, json []byte
 	// inner reads the JSON inside this walker's strings, from a copy in innerText.
 	inner     *walker
 	innerText []byte
@@ -108,8 +109,9 @@ func (w *walker) object(n *node, p int) int {
 	at := text.Space(p + 1)
 	for more := text.At(at) != '}'; more; {
 		member := *predicted
-		if member != nil && !n.crowded && n.any == nil && member.spelling.standsAt(text, at) {
-			at = text.Space(at + member.spelling.size)
+		isPredicted := member != nil && !n.crowded && n.any == nil
+		if isPredicted && member.spelling.StartsAt(text, at) && (member.spelling.Size <= scan.ShortPrediction || member.spelling.EndsAt(text, at)) {
+			at = text.Space(at + member.spelling.Size)
 		} else {
 			member, at = w.lookUp(n, at)
 			if at == scan.Refused {
@@ -152,9 +154,9 @@ func (w *walker) lookUp(n *node, p int) (*node, int) {
 		return nil, scan.Refused
 	}
 	member := w.tree.member(n, w.text.KeyOf(entry))
-	if member.spelling.size == 0 && member != n.any {
+	if member.spelling.Size == 0 && member != n.any {
 		colon := w.text.Space(entry.KeyEnd)
-		member.spelling = spellingOf(w.text.Slice(p, colon+1))
+		member.spelling.Learn(w.text.Text, p, colon+1)
 	}
 	return member, entry.Value
 }
@@ -228,6 +230,14 @@ func (w *walker) string(n *node, p int, letter byte) int {
 	} else if letter == mark.Time || !w.typed {
 		class = literal.ClassifyText(text)
 	}
+	if !w.addText(n, text, class) {
+		return w.fail(p, errTooManyPaths)
+	}
+	return end
+}
+
+// addText adds the text of a string, and reports whether that kept to the limits.
+func (w *walker) addText(n *node, text []byte, class literal.Class) bool {
 	n.addText(text, class)
 	if n.cell {
 		n.cells.addText(text)
@@ -243,10 +253,7 @@ func (w *walker) string(n *node, p int, letter byte) int {
 	if n.mayBeKey {
 		w.tree.addHash(n, text)
 	}
-	if len(text) >= len("{}") && w.nesting < mostNesting && !w.lookInside(n, text) {
-		return w.fail(p, errTooManyPaths)
-	}
-	return end
+	return len(text) < len("{}") || w.nesting >= mostNesting || w.lookInside(n, text)
 }
 
 // lookInside adds the JSON that a string of n holds, as it stands or encoded. It

@@ -55,6 +55,9 @@ type Column struct {
 	// MemberRows is set in the first column of each of the record's own members. It lists
 	// the rows that have that member when they are rendered.
 	MemberRows []uint32
+	// Objects has an entry for each object that this is the first column of, the innermost
+	// first. It counts the rows in which that object is not null.
+	Objects []func() int
 	// Load returns the values of all rows of the block. It may be called once, and
 	// they are valid until the block is released or the room is emptied.
 	Load func(room *Room) (Values, error)

@@ -161,6 +161,11 @@ func (k *Kind) Wraps(in scan.Text, p int) bool {
 	return u.wrapper(p) != scan.Refused
 }
 
+// HasKey reports whether a wrapper of this kind may have that key.
+func (k *Kind) HasKey(key string) bool {
+	return formAmong(k.wrappers, []byte(key)) != nil || slices.Contains(k.keysOfSeveral, key)
+}
+
 // formAmong returns the form that follows key, or nil.
 func formAmong(wrappers []wrapper, key []byte) form {
 	for i := range wrappers {

@@ -1,10 +1,6 @@
 package unwrap
 
-import (
-	"slices"
-
-	"github.com/unnest/unnest/internal/data/scan"
-)
+import "github.com/unnest/unnest/internal/data/scan"
 
 // Most records have the keys and the wrappers of the one before. So each member predicts
 // the next, and one comparison finds both its key and the form of its value.
@@ -135,7 +131,7 @@ func (u *Unwrapper) memberBelow(around *knownMember, key []byte) *knownMember {
 	}
 	u.known++
 	m := newKnownMember()
-	m.isOrdinary = formAmong(u.Kind.wrappers, key) == nil && !slices.Contains(u.Kind.keysOfSeveral, string(key))
+	m.isOrdinary = !u.Kind.HasKey(string(key))
 	if around.below == nil {
 		around.below = map[string]*knownMember{}
 	}

@@ -6,9 +6,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/unnest/unnest/internal/data/columnar"
+	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/data/scan"
+	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/internal/pipeline/plan"
+	"github.com/unnest/unnest/internal/pipeline/profile"
 	"github.com/unnest/unnest/spec"
 	"github.com/unnest/unnest/table"
 )
@@ -145,6 +148,19 @@ func (r *columnReader) load(rows int, sources []columnar.Column) (fits bool, err
 	}
 	r.index.Build(rows, len(r.parsed), func(i int) []uint32 { return r.parsed[i].Rows })
 	return true, nil
+}
+
+// knowsAll reports whether none of the values of a column would tell n anything new, or
+// be changed by a rule. It answers as [node.hasHad] would for the text of each.
+func (n *node) knowsAll(v *columnar.Values, p *plan.Plan) bool {
+	if n.ruled {
+		return false
+	}
+	if v.Type.Kind != table.String {
+		return profile.Values{Classes: n.passes, Digits: n.digits, Scale: n.scale}.CoversWords(v)
+	}
+	isEmpty := func(span uint64) bool { return vector.SpanLength(span) == 0 }
+	return n.passes&literal.Text != 0 && (!p.NullEmptyTexts || !slices.ContainsFunc(v.Values, isEmpty))
 }
 
 // commitRows makes records of the columns' values, up to the first that is refused.
