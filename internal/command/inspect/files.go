@@ -32,28 +32,43 @@ func (s keySet) isLike(other keySet) bool {
 	return 2*shared >= min(len(s), len(other))
 }
 
+// contents tells of one input how many records it has, and their keys.
+type contents struct {
+	records int64
+	keys    []string
+}
+
+// newContents returns what has been added to t since the last call.
+func (t *tree) newContents() contents {
+	added := contents{records: t.root.objects - t.root.told}
+	t.root.told = t.root.objects
+	for _, m := range t.root.members {
+		if m.seen > m.told {
+			added.keys = append(added.keys, m.step.Key)
+		}
+		m.told = m.seen
+	}
+	return added
+}
+
 // fileKinds finds out how the records of some inputs differ in their keys.
 type fileKinds struct {
-	// files counts the inputs with records, and records counts those.
-	files, records int64
-	// keys tells of each key how often it has stood so far, and in how many files.
-	keys map[string]keyCount
+	// files counts the inputs with records, and filesWith those that have each key.
+	files     int64
+	filesWith map[string]int64
 	// byName has the keys for each [plan.KindOfFile], up to one more than mostKinds.
 	byName map[string]keySet
 }
 
-type keyCount struct{ seen, files int64 }
-
-// add takes note of the input of that name, which has just been read into root.
-func (k *fileKinds) add(name string, root *node) {
-	if root.objects == k.records {
+// add takes note of the input of that name, which has been read into root.
+func (k *fileKinds) add(name string, has contents, root *node) {
+	if has.records == 0 {
 		return
 	}
 	if k.files == 0 {
-		k.keys = map[string]keyCount{}
+		k.filesWith = map[string]int64{}
 		k.byName = map[string]keySet{}
 	}
-	k.records = root.objects
 	k.files++
 
 	kind := plan.KindOfFile(name)
@@ -61,22 +76,21 @@ func (k *fileKinds) add(name string, root *node) {
 		k.byName[kind] = keySet{}
 	}
 	ofKind := k.byName[kind]
-	for _, m := range root.members {
-		before := k.keys[m.step.Key]
-		if m.seen == before.seen {
-			continue
-		}
-		k.keys[m.step.Key] = keyCount{seen: m.seen, files: before.files + 1}
+	if root.any != nil {
+		return // There may be no end of keys.
+	}
+	for _, key := range has.keys {
+		k.filesWith[key]++
 		if ofKind != nil {
-			ofKind[m.step.Key] = true
+			ofKind[key] = true
 		}
 	}
 }
 
 // shareNoKey reports whether there are several files, and no key stands in all of them.
 func (k *fileKinds) shareNoKey() bool {
-	for _, count := range k.keys {
-		if count.files == k.files {
+	for _, count := range k.filesWith {
+		if count == k.files {
 			return false
 		}
 	}

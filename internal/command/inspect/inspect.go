@@ -98,26 +98,14 @@ func readAll(ctx context.Context, inputs []source.Input, o Options) (*reading, e
 	}
 	inputs, each := o.sampled(all)
 	r := &reader{Options: o, plan: p, all: o.newWalker(), mostBytes: each, endsAtWrappers: o.mayUnwrap()}
-	queue := &inputQueue{reader: r, inputs: inputs}
-	defer queue.wait()
 	result := &reading{options: o, tree: r.all.tree, folders: newTree(false)}
-	for _, in := range inputs {
-		before := result.tree.root.objects
-		err := queue.readNext(ctx)
-		if errors.Is(err, errWrappers) {
-			break
-		}
-		if _, isBroken := errors.AsType[*table.RecordError](err); isBroken && o.Rejects {
-			// Whether the run can go on without this input is for the run to say.
-			r.all.open = nil
-			result.tree.rejected++
-			continue
-		}
-		if err != nil {
-			return nil, named(in.Name, err)
-		}
-		result.kinds.add(in.Name, result.tree.root)
-		addFolders(result.folders, in.Partition, result.tree.root.objects-before)
+	tell := func(in source.Input, has contents) {
+		result.kinds.add(in.Name, has, result.tree.root)
+		addFolders(result.folders, in.Partition, has.records)
+	}
+	queue := &inputQueue{reader: r, inputs: inputs, tell: tell}
+	if err := queue.readAll(ctx); err != nil && !errors.Is(err, errWrappers) {
+		return nil, err
 	}
 	result.replacedBytes = r.replacedBytes
 	result.isSample = r.leftSome || len(inputs) < len(all)

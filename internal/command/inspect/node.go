@@ -35,12 +35,14 @@ type node struct {
 	// Objects tend to repeat their keys in order. firstMember is the member that
 	// came first last time, and nextMember the one that followed this one.
 	firstMember, nextMember *node
-	// spelling is the key as it was once written, with its quotes and colon.
+	// spelling is the text that last stood between the value and the comma or brace before it.
 	spelling scan.Prediction
 	// isWords is set once the strings are known to be plain text, of which nothing is kept.
 	isWords bool
 	// lastObject is the number of the parent's object in which this member last stood.
 	lastObject int64
+	// told is how much of the root or one of its members [tree.newContents] has told of.
+	told int64
 	// labels is kept for a member that may be the key of a key/value list. It maps
 	// each string to the number of the list that it last stood in.
 	labels map[string]*int64

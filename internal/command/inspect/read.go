@@ -27,6 +27,8 @@ type reader struct {
 	merged uint
 	// spare has those whose buffers can be used again.
 	spare []*task
+	// isAhead is set for the reader of a batch, which does all on its own goroutine.
+	isAhead bool
 	// endsAtWrappers is set where type wrappers end the reading with errWrappers.
 	endsAtWrappers bool
 	// replacedBytes is set once mending has met bytes that are not UTF-8.
@@ -155,6 +157,9 @@ func (r *reader) startTask(file string, fill func(*task) error) error {
 	t.reset(file)
 	if err := fill(t); err != nil {
 		return err
+	}
+	if r.isAhead && t.holdsWholeRecords() {
+		return t.walkStraightInto(r.all)
 	}
 	r.spare = r.spare[:last]
 	r.running = append(r.running, t)

@@ -59,10 +59,22 @@ func (w *walker) span(span cut.Span) bool {
 	return true
 }
 
+// needsParser reports whether a span cannot be added unchecked.
+func needsParser(span cut.Span) bool { return span.Outside || span.Framing == framing.Lines }
+
+func (w *walker) uncheckedSpans(spans []cut.Span) bool {
+	for _, span := range spans {
+		if !w.uncheckedSpan(span) {
+			return false
+		}
+	}
+	return true
+}
+
 // uncheckedSpan adds a span of whole records, items or members that the parser has not seen.
 // It reports false if they have a fault, and also if only the parser could tell.
 func (w *walker) uncheckedSpan(span cut.Span) bool {
-	if span.Outside || span.Framing == framing.Lines || !utf8.Valid(w.text.Slice(span.Start, span.End)) {
+	if needsParser(span) || !utf8.Valid(w.text.Slice(span.Start, span.End)) {
 		return false
 	}
 	w.begin(span)

@@ -82,14 +82,28 @@ func (t *task) ownWalker() *walker {
 // was surely sound. Any other chunk is left to the parser, which says what is wrong.
 func (t *task) walkUnchecked() bool {
 	w := t.ownWalker()
-	for _, span := range t.chunk.Spans {
-		if !w.uncheckedSpan(span) {
-			return false
-		}
+	if !w.uncheckedSpans(t.chunk.Spans) {
+		return false
 	}
 	t.own = w
 	t.sound = t.chunk.Spans
 	return true
+}
+
+// holdsWholeRecords reports whether the task is a chunk of them, which is most likely sound.
+func (t *task) holdsWholeRecords() bool {
+	return t.block == nil && standsAlone(t.chunk.Spans) && t.chunk.Spans[0].Depth == 0 && !slices.ContainsFunc(t.chunk.Spans, needsParser)
+}
+
+var errUnsure = errors.New("only the parser can tell whether the text is sound")
+
+// walkStraightInto spares such a chunk a tree of its own. An error spoils that of w.
+func (t *task) walkStraightInto(w *walker) error {
+	w.text.Text = scan.Of(t.chunk.Data)
+	if !w.uncheckedSpans(t.chunk.Spans) {
+		return errUnsure
+	}
+	return nil
 }
 
 // check has the parser check each span, as it does what lies outside the records.

@@ -100,20 +100,22 @@ func (w *walker) value(n *node, p int) int {
 
 func (w *walker) object(n *node, p int) int {
 	n.objects++
-	w.depth++
 	text := w.text.Text
-	areCells := w.untyped && n == w.tree.root
-	var wraps uint8
-	knowsWraps := false
+	if end := text.Space(p + 1); text.At(end) == '}' {
+		return end + 1
+	}
+	w.depth++
 	predicted := &n.firstMember
-	at := text.Space(p + 1)
-	for more := text.At(at) != '}'; more; {
+	at := p
+	// Each turn starts at the opening brace or at a comma.
+	for more := true; more; more = text.At(at) == ',' {
+		at++
 		member := *predicted
-		isPredicted := member != nil && !n.crowded && n.any == nil
-		if isPredicted && member.spelling.StartsAt(text, at) && (member.spelling.Size <= scan.ShortPrediction || member.spelling.EndsAt(text, at)) {
-			at = text.Space(at + member.spelling.Size)
+		isPredicted := member != nil && !n.crowded && n.any == nil && member.spelling.StartsAt(text, at)
+		if isPredicted && (member.spelling.Size <= scan.ShortPrediction || member.spelling.EndsAt(text, at)) {
+			at += member.spelling.Size
 		} else {
-			member, at = w.lookUp(n, at)
+			member, at = w.unpredicted(n, p, at)
 			if at == scan.Refused {
 				return at
 			}
@@ -121,29 +123,46 @@ func (w *walker) object(n *node, p int) int {
 		}
 		predicted = &member.nextMember
 		member.markPresent()
-		if member.seen == 0 && len(n.members) <= widestWrapper {
-			if !knowsWraps {
-				wraps, knowsWraps = kindsThatWrap(text, p), true
-			}
-			member.wraps = wraps
-		}
-		member.cell = member.cell || areCells
 
-		at = w.value(member, at)
-		if at == scan.Refused {
-			return at
+		// Most values are texts that tell nothing new, and those are spared a call.
+		end := scan.Refused
+		if first := text.At(at); first == '"' && member.isWords {
+			quote := text.Plain(at + 1)
+			if text.At(quote) == '"' && member.takesAsPlain(text.Slice(at+1, quote)) {
+				member.seen++
+				end = quote + 1
+			}
 		}
-		at = text.Space(at)
-		more = text.At(at) == ','
-		if more {
-			at = text.Space(at + 1)
+		if end == scan.Refused {
+			end = w.value(member, text.Space(at))
 		}
+		if end == scan.Refused {
+			return end
+		}
+		at = text.Space(end)
 	}
 	if text.At(at) != '}' {
 		return scan.Refused
 	}
 	w.depth--
 	return at + 1
+}
+
+// unpredicted is lookUp for the key that follows a brace or a comma at p-1, in the object
+// of n that starts at start. Each member comes this way at least once.
+func (w *walker) unpredicted(n *node, start, p int) (member *node, value int) {
+	member, value = w.lookUp(n, w.text.Space(p))
+	if value == scan.Refused {
+		return nil, value
+	}
+	if member != n.any && value-p <= scan.LongestPrediction {
+		member.spelling.Learn(w.text.Text, p, value)
+	}
+	if member.seen == 0 && len(n.members) <= widestWrapper {
+		member.wraps = kindsThatWrap(w.text.Text, start)
+	}
+	member.cell = member.cell || w.untyped && n == w.tree.root
+	return member, value
 }
 
 // lookUp returns the member of n whose key is at p, and the start of its value.
@@ -153,12 +172,7 @@ func (w *walker) lookUp(n *node, p int) (*node, int) {
 	if entry.Value == scan.Refused {
 		return nil, scan.Refused
 	}
-	member := w.tree.member(n, w.text.KeyOf(entry))
-	if member.spelling.Size == 0 && member != n.any {
-		colon := w.text.Space(entry.KeyEnd)
-		member.spelling.Learn(w.text.Text, p, colon+1)
-	}
-	return member, entry.Value
+	return w.tree.member(n, w.text.KeyOf(entry)), entry.Value
 }
 
 func (w *walker) list(n *node, p int) int {

@@ -156,8 +156,11 @@ func (k *Kind) Wraps(in scan.Text, p int) bool {
 	if in.At(p) != '{' {
 		return false
 	}
-	u := Unwrapper{Kind: k}
-	u.start(&scan.Scanner{Text: in, Marks: true})
+	u := Unwrapper{Kind: k, in: &scan.Scanner{Text: in, Marks: true}}
+	if key, _ := u.firstMember(p); !k.HasKey(string(key)) {
+		return false
+	}
+	u.start(u.in)
 	return u.wrapper(p) != scan.Refused
 }
 
