@@ -224,9 +224,12 @@ func (s *numbers) add(other numbers) {
 	s.nanos = s.nanos || other.nanos
 }
 
+// mayStartEpoch reports whether a recent epoch time may start with that byte.
+func mayStartEpoch(first byte) bool { return first == '1' || first == '2' }
+
 // addNumber adds a JSON number, whose whole part ends at point, and returns its class.
 func (s *numbers) addNumber(text []byte, point int, exponent bool) literal.Class {
-	timeless := text[0] != '1' && text[0] != '2'
+	timeless := !mayStartEpoch(text[0])
 	if point == len(text) && point <= s.digits && point <= literal.SafeDigits && text[0] != '-' {
 		// This is the usual number, which is whole and no longer than an earlier one.
 		s.classes |= literal.Int

@@ -76,9 +76,6 @@ func (w *walker) value(n *node, p int) int {
 	n.seen++
 	switch first := w.text.At(p); {
 	case first == '"':
-		if end := w.text.ShortString(p); end != scan.Refused && n.takesAsPlain(w.text.Slice(p+1, end-1)) {
-			return end
-		}
 		return w.string(n, p, 0)
 	case first == mark.Byte && w.text.Marks:
 		return w.marked(n, p)
@@ -124,14 +121,17 @@ func (w *walker) object(n *node, p int) int {
 		predicted = &member.nextMember
 		member.markPresent()
 
-		// Most values are texts that tell nothing new, and those are spared a call.
+		// Most values tell nothing new, and those are spared some calls.
 		end := scan.Refused
-		if first := text.At(at); first == '"' && member.isWords {
+		switch first := text.At(at); {
+		case first == '"' && member.isWords:
 			quote := text.Plain(at + 1)
 			if text.At(quote) == '"' && member.takesAsPlain(text.Slice(at+1, quote)) {
 				member.seen++
 				end = quote + 1
 			}
+		case scan.IsDigit(first):
+			end = member.takeAsUsual(text, at)
 		}
 		if end == scan.Refused {
 			end = w.value(member, text.Space(at))
@@ -207,6 +207,27 @@ func (w *walker) marked(n *node, p int) int {
 	return n.addBare(w.text.Text, start)
 }
 
+// takeAsUsual adds the number without a sign at p if it is like earlier ones, and returns
+// its end. It refuses any other.
+func (n *node) takeAsUsual(text scan.Text, p int) int {
+	point := text.Digits(p)
+	end, class, decimals := point, literal.Int, 0
+	if text.At(point) == '.' {
+		end, class = text.Digits(point+1), literal.Fraction
+		decimals = end - point - 1
+	}
+	digits := point - p
+	isPlain := !scan.IsExponent(text.At(end)) && text.At(end-1) != '.' && (digits == 1 || text.At(p) != '0')
+	s := &n.numbers
+	isKnown := n.scalars&class != 0 && s.widths&width(digits) != 0 && decimals <= s.decimals && digits+decimals <= literal.SafeDigits
+	if !isPlain || !isKnown || n.mayBeKey {
+		return scan.Refused
+	}
+	s.timeless = s.timeless || !mayStartEpoch(text.At(p))
+	n.seen++
+	return end
+}
+
 // takesAsPlain adds a string of which only the length is news, and reports whether
 // it was one. Most strings are: words, at a path that has had words before.
 func (n *node) takesAsPlain(text []byte) bool {
@@ -232,11 +253,19 @@ func (n *node) takesAsPlain(text []byte) bool {
 
 // string adds a string. letter is that of its mark, or 0 if it has none.
 func (w *walker) string(n *node, p int, letter byte) int {
-	end, _ := w.text.String(p)
-	if end == scan.Refused {
+	end := w.text.Plain(p+1) + 1
+	text := w.text.Slice(p+1, end-1)
+	if w.text.At(end-1) != '"' {
+		// It has an escape, or a fault.
+		end, _ = w.text.String(p)
+		if end == scan.Refused {
+			return end
+		}
+		text, _ = w.text.Unquoted(p, end, &w.unquoted)
+	}
+	if letter == 0 && n.takesAsPlain(text) {
 		return end
 	}
-	text, _ := w.text.Unquoted(p, end, &w.unquoted)
 
 	class := literal.Text
 	if letter == mark.Bytes {

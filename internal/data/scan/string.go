@@ -61,19 +61,6 @@ func plainPortable(src unsafe.Pointer) int {
 	}
 }
 
-// ShortString is [Text.String] for places where most values are short strings. It
-// refuses any other value, and a string with an escape.
-func (t Text) ShortString(p int) int {
-	if t.At(p) != '"' {
-		return Refused
-	}
-	quote := p + 1 + plainPortable(unsafe.Add(t.base, p+1))
-	if t.At(quote) != '"' {
-		return Refused
-	}
-	return quote + 1
-}
-
 // String passes over the string whose opening quote is at p. The string is
 // unusual if it has an escape that [AppendQuoted] might not write.
 func (t Text) String(p int) (end int, unusual bool) {
