@@ -91,7 +91,9 @@ func (r *reader) runTasks(ctx context.Context, file string, fill func(*task) err
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if end == nil && len(r.running) < most && r.hasRoom() {
+		// Text that must be read in another way mostly shows so at once, and more of it would be wasted.
+		isOnTrial := r.merged == 0 && len(r.running) == 1 && r.running[0].block == nil
+		if end == nil && len(r.running) < most && r.hasRoom() && !isOnTrial {
 			end = r.startTask(file, fill)
 		} else if err := r.mergeOldest(); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unnest/unnest/internal/config"
+	"github.com/unnest/unnest/internal/data/framing"
 	"github.com/unnest/unnest/internal/data/scan"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
@@ -76,7 +77,10 @@ func wrappersAtStart(ctx context.Context, inputs []source.Input, o Options) stri
 	o.Taken = nil
 	o.Sample = 1
 	o.ChunkSize = start
-	r, err := readAll(ctx, inputs[:1], o)
+	// Any other framing would first have to be told from the text, which may take megabytes.
+	first := inputs[0]
+	first.Framing = framing.Values
+	r, err := readAll(ctx, []source.Input{first}, o)
 	if err != nil {
 		return "" // The full reading will meet the fault again.
 	}

@@ -232,7 +232,11 @@ func (n *node) takeAsUsual(text scan.Text, p int) int {
 // it was one. Most strings are: words, at a path that has had words before.
 func (n *node) takesAsPlain(text []byte) bool {
 	const dashOfDate = 4
-	if !n.isWords || len(text) < 2 || n.cell && len(text) <= longestNullWord {
+	if !n.isWords || len(text) < 2 {
+		return false
+	}
+	// A word for null that starts with a letter starts with an N.
+	if n.cell && len(text) <= longestNullWord && text[0]|0x20 == 'n' {
 		return false
 	}
 	switch first := text[0]; {

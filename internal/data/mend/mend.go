@@ -51,6 +51,9 @@ type pass struct {
 	out    []byte
 	edits  Edits
 	copied int
+	// requoted is the end of the last text that got double quotes. If that is not yet
+	// copied, no other edit has followed.
+	requoted int
 }
 
 // New returns a mender, or nil if the options mend nothing.
@@ -121,7 +124,7 @@ func (p *pass) beginEdit(start int) {
 func (p *pass) endEdit(end int) {
 	edit := &p.edits[len(p.edits)-1]
 	edit.End = len(p.out)
-	edit.Original = string(p.src[p.copied:end])
+	edit.Original = slices.Clone(p.src[p.copied:end])
 	p.copied = end
 }
 

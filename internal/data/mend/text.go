@@ -3,6 +3,7 @@ package mend
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -24,6 +25,9 @@ func (m *Mender) text(p int) int {
 			return end
 		}
 	}
+	if end := m.requote(p); end != faulty {
+		return end
+	}
 	end := m.textEnd(p)
 	if end < 0 {
 		return end
@@ -36,6 +40,39 @@ func (m *Mender) text(p int) int {
 	m.endEdit(end)
 	return end
 }
+
+// requote takes a text in single quotes that needs only double ones, as most of Python's do.
+// It changes them where they stand, so that the text is copied along with its neighbours.
+func (m *Mender) requote(p int) int {
+	if m.src[p] != '\'' {
+		return faulty
+	}
+	last := p + 1
+	for !endsRequoting[m.in.At(last)] {
+		last++
+	}
+	if m.in.At(last) != '\'' || !m.isUTF8(p, last) {
+		return faulty
+	}
+	m.Counts[SingleQuotes]++
+	m.src[p], m.src[last] = '"', '"'
+	shift := len(m.out) - m.copied
+	if m.requoted > m.copied && !slices.Contains(m.src[m.requoted:p], '"') {
+		m.edits[len(m.edits)-1].End = last + 1 + shift
+	} else {
+		m.edits = append(m.edits, Edit{Start: p + shift, End: last + 1 + shift, Requoted: true})
+	}
+	m.requoted = last + 1
+	return last + 1
+}
+
+// endsRequoting has the quotes, and the bytes that may not stand as they are between double ones.
+var endsRequoting = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '\\' || isQuote(byte(c))
+	}
+	return table
+}()
 
 // textEnd returns the end of the text at p, if all of it can be mended.
 func (m *Mender) textEnd(p int) int {

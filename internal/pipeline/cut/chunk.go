@@ -52,7 +52,13 @@ type Chunk struct {
 func (c *Chunk) Original(start, end int) []byte { return c.Edits.Original(c.Data, start, end) }
 
 // PositionOf returns the place of Data[p] in the input.
-func (c *Chunk) PositionOf(p int) Position { return c.Start.After(c.Original(0, p)) }
+func (c *Chunk) PositionOf(p int) Position {
+	position := c.Start
+	for piece := range c.Edits.Pieces(c.Data, 0, p) {
+		position = position.After(piece)
+	}
+	return position
+}
 
 // Excerpt is [scan.Excerpt] of the input, around Data[p].
 func (c *Chunk) Excerpt(p int) string {
