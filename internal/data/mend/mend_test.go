@@ -33,6 +33,7 @@ var examples = []struct {
 	{"[[1,], {\"a\":1, /**/ },\n]", "[[1 ], {\"a\":1    } \n]", Counts{TrailingComma: 3, Comment: 1}},
 	{"{},[];", "{}\n[]\n", Counts{RecordComma: 2}},
 	{`['a"b', 'it\'s\n']`, `["a\"b", "it's\n"]`, Counts{SingleQuotes: 2}},
+	{`{'a': 'b', "c": 'd', e: ['f', None, 'g']}`, `{"a": "b", "c": "d", "e": ["f", null, "g"]}`, Counts{SingleQuotes: 5, BareKey: 1, PythonWord: 1}},
 	{`{a: 1, $b-c : 2, 3: 4, é: 5, None: 6}`, `{"a": 1, "$b-c" : 2, "3": 4, "é": 5, "None": 6}`, Counts{BareKey: 5}},
 	{`[True, False, None]`, `[true, false, null]`, Counts{PythonWord: 3}},
 	{"[\"a\tb\nc\x00\"]", `["a\u0009b\u000ac\u0000"]`, Counts{ControlCharacter: 3}},
