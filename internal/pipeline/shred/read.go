@@ -21,6 +21,8 @@ type openChunk struct {
 	// record is the open record, with its key if it has one. Its Value is
 	// [scan.Refused] if that key is not valid.
 	record scan.Entry
+	// mayBeUsual is [chunkReader.takesUsualRecords].
+	mayBeUsual bool
 	// vetted is set once the record is known to be valid JSON.
 	vetted bool
 	// position is the line and column of Data[positioned].
@@ -82,6 +84,7 @@ func (r *chunkReader) readSpan(span *cut.Span) error {
 	if span.Header {
 		return r.declareHeader(span.Start)
 	}
+	r.open.mayBeUsual = r.takesUsualRecords()
 	if span.Framing != framing.Lines {
 		return r.readRecords(span.Start, span.End)
 	}
@@ -124,6 +127,12 @@ func (r *chunkReader) readRecords(pos, end int) error {
 	in.Set(end, 0)
 
 	for pos = in.Space(pos); pos < end; {
+		if r.open.mayBeUsual {
+			pos = r.usualRecords(pos)
+			if pos == end {
+				break
+			}
+		}
 		r.open.record = scan.Entry{Key: pos, Value: pos}
 		r.open.vetted = false
 		if span.Framing == framing.Members {

@@ -53,7 +53,7 @@ func (p *parser) usualItems(lists []zipCursor, from int) (taken int) {
 }
 
 // item is [parser.value] for an item of a list. No member is predicted after one, so
-// the loop stops at its end.
+// the loop stops at its end. The same holds for a record; see usualrecords.go.
 func (p *parser) item(n *node, pos int) int {
 	if last, end := p.usualRun(n, pos, 0); last != nil {
 		return end

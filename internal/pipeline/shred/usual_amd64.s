@@ -378,9 +378,15 @@ noComma:
 	JEQ     space
 	CMPL    AX, $0x09
 	JEQ     space
-	CMPL    AX, $0x5d // a closing bracket, which may follow the caller's own value
-	JNE     miss
+
+	// These may follow the caller's own value, if that is an item or a record.
 	TESTL   R9, R9
+	JNZ     miss
+	CMPL    AX, $0x5d // a closing bracket
+	JEQ     whole
+	CMPL    AX, $0x7b // an opening brace
+	JEQ     whole
+	TESTL   AX, AX
 	JZ      whole
 	JMP     miss
 
