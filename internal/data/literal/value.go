@@ -106,21 +106,52 @@ func quotient(digits uint64, decimals uint) float64 {
 // ten is a power of five times a power of two. It divides by the first in
 // integers, to 62 bits or more, and leaves the second to the float's exponent.
 func longQuotient(digits uint64, decimals uint) float64 {
-	// 5^n is 10^n >> n. The table is too short for that, so it takes two factors.
-	part := min(decimals, maxDigits)
-	rest := decimals - part
-	fives := (tens[part] >> part) * (tens[rest] >> rest)
-
+	fives := &powersOfFive[decimals]
 	// Moving both operands to the top of their words keeps the most bits.
-	digitsShift := bits.LeadingZeros64(digits)
-	fivesShift := bits.LeadingZeros64(fives)
-	digits <<= digitsShift & 63
-	fives <<= fivesShift & 63
-	mantissa, remainder := bits.Div64(digits>>2, digits<<62, fives)
+	shift := bits.LeadingZeros64(digits)
+	digits <<= shift & 63
+	mantissa, remainder := fives.divide(digits>>2, digits<<62)
 
 	// Rounding only needs to know whether there is a remainder, in the lowest bit.
 	mantissa |= (remainder | -remainder) >> 63
-	return float64(int64(mantissa)) * powerOfTwo(fivesShift-digitsShift-62-int(decimals))
+	return float64(int64(mantissa)) * powerOfTwo(fives.shift-shift-62-int(decimals))
+}
+
+// divisor is a number that was moved to the top of its word by shift bits.
+type divisor struct {
+	value uint64
+	shift int
+	// reciprocal is (2^128-1)/value, without the 2^64 that it always has.
+	reciprocal uint64
+}
+
+var powersOfFive = func() (powers [maxFives + 1]divisor) {
+	power := uint64(1)
+	for i := range powers {
+		d := &powers[i]
+		d.shift = bits.LeadingZeros64(power)
+		d.value = power << d.shift
+		d.reciprocal, _ = bits.Div64(^d.value, math.MaxUint64, d.value)
+		power *= 5
+	}
+	return powers
+}()
+
+// divide is [bits.Div64], which takes many processors several times as long. The
+// method is from Möller and Granlund, "Improved division by invariant integers".
+func (d *divisor) divide(high, low uint64) (quotient, remainder uint64) {
+	quotient, fraction := bits.Mul64(d.reciprocal, high)
+	fraction, carry := bits.Add64(fraction, low, 0)
+	quotient += high + carry + 1
+	remainder = low - quotient*d.value
+	// The estimate is one too high about half the time, which no branch could predict.
+	_, tooHigh := bits.Sub64(fraction, remainder, 0)
+	quotient -= tooHigh
+	remainder += d.value & -tooHigh
+	if remainder >= d.value {
+		return quotient + 1, remainder - d.value
+	}
+	return quotient, remainder
 }
 
 // powerOfTwo builds the float 2^exponent from its bits.

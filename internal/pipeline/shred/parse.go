@@ -214,15 +214,14 @@ func between(n, low, high int) bool { return uint(n-low) <= uint(high-low) }
 // the largest number, so that one comparison does it.
 func digitsAfterZero(digits, leadingZero int) bool { return uint(digits-1) > uint(leadingZero-1) }
 
+// longestNumber is a count of digits that leaves room in 32 bytes for a sign, a zero and a point.
+const longestNumber = 28
+
 // longNumberClass returns the class of a number that has more than the safe
 // digits, where its form alone tells all that n still needs to know. Otherwise,
 // and for any number that is too long for the fast path to copy, it returns 0.
 func longNumberClass(n *node, in scan.Text, first, digits, scale int) literal.Class {
-	const (
-		int64Digits = 19
-		// mostDigits leaves room in 32 bytes for a sign, a zero and a point.
-		mostDigits = 28
-	)
+	const int64Digits = 19
 	// The limits of safe integers and of int64 both start with a 9.
 	belowNine := in.At(first) < '9'
 	switch {
@@ -231,7 +230,7 @@ func longNumberClass(n *node, in scan.Text, first, digits, scale int) literal.Cl
 	case scale == 0 && (digits < int64Digits || digits == int64Digits && belowNine):
 		// It may be safe after all, which does not matter once n has had a wide one.
 		return n.passes & literal.WideInt
-	case scale <= literal.MoneyDecimals || digits+scale > mostDigits:
+	case scale <= literal.MoneyDecimals || digits+scale > longestNumber:
 		return 0
 	}
 	lastDigit := first + max(digits, 1) + scale

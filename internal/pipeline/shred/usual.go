@@ -6,7 +6,7 @@ import (
 )
 
 // Most members are usual: the key is the predicted one, no rule applies, and the value is
-// a plain text, a date or time, a short number, a boolean, a null or an object of such members, which tells
+// a plain text, a date or time, a number, a boolean, a null or an object of such members, which tells
 // nothing new of its path. On amd64 a loop in assembly takes runs of them, in half the
 // instructions. It never refuses anything. It stops, and parse.go goes on from there.
 

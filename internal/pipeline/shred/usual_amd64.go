@@ -35,10 +35,12 @@ const (
 	// itemAt is the offset in a zip cursor of the start of its item.
 	itemAt = unsafe.Offsetof(zipCursor{}.entry) + unsafe.Offsetof(scan.Entry{}.Value)
 
-	shortKey   = scan.ShortPrediction
-	cellHead   = row.Head
-	longCell   = row.Long
-	safeDigits = literal.SafeDigits
+	shortKey      = scan.ShortPrediction
+	cellHead      = row.Head
+	longCell      = row.Long
+	safeDigits    = literal.SafeDigits
+	floatDigits   = literal.FloatDigits
+	moneyDecimals = literal.MoneyDecimals
 
 	// markedTime is the first three bytes of a time that has its mark.
 	markedTime = mark.Byte | mark.Time<<8 | '"'<<16

@@ -88,17 +88,19 @@ value:
 	VPMOVMSKB X1, CX
 	TZCNTL    CX, CX
 	CMPL      CX, $const_safeDigits
-	JA        miss
+	JA        longNumber
 
 	// That range also has the point and the slash. Only a sign and points may be below the zero.
 	VPCMPEQB  POINTS, X0, X2
 	VPMOVMSKB X2, AX
 	VPCMPGTB  X0, ZEROS, X1
 	VPMOVMSKB X1, BX
-	XORL      AX, BX
-	BZHIL     CX, BX, BX
-	CMPL      BX, R13
-	JNE       miss
+
+number:
+	XORL  AX, BX
+	BZHIL CX, BX, BX
+	CMPL  BX, R13
+	JNE   miss
 
 	// AX becomes the place of the only point, or the length if there is none.
 	BZHIL  CX, AX, AX
@@ -191,6 +193,43 @@ nextWord:
 	CMPQ    BX, CX
 	JB      nextWord
 	JMP     predicted
+
+longNumber: // It must be a fraction as floats are printed; see longNumberClass.
+	VMOVDQU      (SI), Y0
+	VMOVDQU      Y0, const_cellHead(DI)
+	VPBROADCASTB TO_LOWEST, Y1
+	VPBROADCASTB MOVED_NINES, Y2
+	VPADDB       Y1, Y0, Y1
+	VPCMPGTB     Y2, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	TZCNTL       CX, CX
+	CMPL         CX, $const_longestNumber
+	JA           miss
+	CMPB         -1(SI)(CX*1), $0x30
+	JEQ          miss
+
+	// AX becomes the place of the point, and BX that of the first digit that counts.
+	VPBROADCASTB POINTS, Y2
+	VPBROADCASTB ZEROS, Y3
+	VPCMPEQB     Y2, Y0, Y2
+	VPMOVMSKB    Y2, AX
+	TZCNTL       AX, AX
+	LEAL         (const_moneyDecimals+1)(AX), BX
+	CMPL         BX, CX
+	JAE          miss
+	VPCMPGTB     Y3, Y0, Y1
+	VPMOVMSKB    Y1, BX
+	TZCNTL       BX, BX
+
+	// The point does not count either, if it comes after that digit.
+	CMPL      BX, AX
+	ADCL      $const_floatDigits, BX
+	CMPL      CX, BX
+	JA        miss
+	VPMOVMSKB Y2, AX
+	VPCMPGTB  Y0, Y3, Y1
+	VPMOVMSKB Y1, BX
+	JMP       number
 
 text: // R13 counts the bytes that have been looked at. No backslash or control byte may come before the quote.
 	TESTL $const_classText, node_passes(DX)

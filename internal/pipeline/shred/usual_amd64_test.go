@@ -16,6 +16,7 @@ var usualRecords = []string{
 	`{"d":"2031-10-19","l":"2031-12-31 23:59:59.123456","u":"2031-02-28T00:10:20Z","v":"2031-04-30T20:00:00.5+00:00"}`,
 	`{ "a key that is longer than sixteen bytes": "a text that is longer than thirty-two bytes" ,	"o": { "n": 123456789012345 } }`,
 	`{"a":{"a":{"a":{"a":{"a":{"a":{"a":{"a":{"a":{"a":1}}}}}}}}},"b":1,"b":2}`,
+	`{"f":-12.345678901234567,"z":0.00012345678901234567,"w":123456789012.34567,"s":-1234567.12345678}`,
 }
 
 var usualSpecs = []string{"{}", "{replace_empty_strings: true, fill_missing: false}", "{infer_dates: none, paths: {o.r: drop}}"}
