@@ -9,6 +9,7 @@ import (
 	"github.com/unnest/unnest/internal/data/literal"
 	"github.com/unnest/unnest/internal/data/mark"
 	"github.com/unnest/unnest/internal/data/scan"
+	"github.com/unnest/unnest/internal/data/vector"
 	"github.com/unnest/unnest/sink/internal/retype"
 	"github.com/unnest/unnest/table"
 )
@@ -35,11 +36,18 @@ func (in *input) take(row int) (table.Cell, table.Type) {
 		return table.Cell{}, in.stored
 	}
 	in.next++
-	if in.values.Type.Kind == table.String {
-		return table.Cell{Tag: table.TagText, Text: in.values.Text(index)}, in.values.Type
+	switch found := in.values.Type; found.Kind {
+	case table.String:
+		return table.Cell{Tag: table.TagText, Text: in.values.Text(index)}, found
+	case table.JSON, table.Float64:
+		in.rendered = scan.Terminate(in.values.AppendJSON(in.rendered[:0], index))
+		return unmark(in.rendered)
+	default:
+		cell := vector.WordCell(in.rendered[:0], found, in.values.Values[index])
+		in.rendered = scan.Terminate(cell.Text)
+		cell.Text = in.rendered
+		return cell, found
 	}
-	in.rendered = scan.Terminate(in.values.AppendJSON(in.rendered[:0], index))
-	return unmark(in.rendered)
 }
 
 // cell is [input.take] for a value of the stored type.
