@@ -24,8 +24,9 @@ type node struct {
 	// new and needs no converting.
 	passes        literal.Class
 	digits, scale int32
-	// ruled is set where a rule must see a value before the usual code does.
-	ruled bool
+	// ruled is set where a rule must see a value before the usual code does. That is any
+	// value if seesAll is set, and otherwise only a text that starts with one of [parser.ruledStarts].
+	ruled, seesAll bool
 	// dropped is set where every value is left out.
 	dropped bool
 	// known is set while the journal lists the node.
@@ -186,7 +187,7 @@ func (t *nodeTree) newDroppedMember(n *node, key string, place plan.Place) *node
 	member := t.blank()
 	member.key = key
 	member.place = place
-	member.ruled = true
+	member.ruled, member.seesAll = true, true
 	member.dropped = true
 	// Dropped keys make no columns, so the limit on those does not bound them.
 	const mostRemembered = 1 << 12
@@ -266,7 +267,8 @@ func (t *nodeTree) newNode(parent *node, step plan.Step) *node {
 	n.site = site
 	n.place = site.Place
 	n.dropped = site.Drop
-	n.ruled = isRuled(p, site)
+	n.seesAll = ruleSeesAll(p, site)
+	n.ruled = n.seesAll || site.ParseObject || site.ParseList || p.NullWords != nil && !site.IsRow()
 	if t.guards != nil {
 		n.guard = t.guards.At(shared)
 	}
@@ -281,12 +283,12 @@ func (t *nodeTree) newNode(parent *node, step plan.Step) *node {
 	return n
 }
 
-// isRuled reports whether [parser.ruledValue] has anything to do at a site.
-func isRuled(p *plan.Plan, site *plan.Site) bool {
+// ruleSeesAll reports whether [parser.ruledValue] may have something to do for any value at a site.
+func ruleSeesAll(p *plan.Plan, site *plan.Site) bool {
 	mayDrop := site.Drop || site.Place.OnTheWay()
-	opensText := site.ParseObject || site.ParseList || site.Decode != nil
+	opensText := site.ExpectsJSON || site.Decode != nil
 	readsSeparator := site.Cell && p.DecimalSeparator != 0
-	readsWords := p.NullWords != nil && !site.IsRow()
+	readsWords := site.Cell && p.NullWords != nil && p.NullWords.AnyIsBare
 	mendsCell := site.Cell && p.Mend.Lenient
 	return mayDrop || opensText || readsWords || readsSeparator || mendsCell || site.Lone
 }

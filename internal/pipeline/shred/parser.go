@@ -23,6 +23,8 @@ type parser struct {
 	// shortestText is 1 where an empty text stands for null, and keepsNulls is set where a null has a cell.
 	shortestText int
 	keepsNulls   bool
+	// ruledStarts has the first bytes of the texts that may hold JSON or stand for null.
+	ruledStarts [256]bool
 
 	plan  *plan.Plan
 	nodes nodeTree
@@ -47,6 +49,9 @@ func (p *parser) init(shared *profile.Profile, mayAddPath func() bool) {
 	p.keepsNulls = p.plan.Unfilled
 	if p.plan.NullEmptyTexts {
 		p.shortestText = 1
+	}
+	for c := range p.ruledStarts {
+		p.ruledStarts[c] = mayHoldJSON(byte(c)) || p.plan.NullWords != nil && p.plan.NullWords.MayStartWith(byte(c))
 	}
 	p.unwrapper.Kind = shared.Plan.Unwrap
 	p.matched = make([]bool, len(shared.Matched))

@@ -5,7 +5,7 @@ import (
 	"github.com/unnest/unnest/internal/data/scan"
 )
 
-// Most members are usual: the key is the predicted one, no rule applies, and the value is
+// Most members are usual: the key is the predicted one, no rule needs to see it, and the value is
 // a plain text, a date or time, a number, a boolean, a null or an object of such members, which tells
 // nothing new of its path. On amd64 a loop in assembly takes runs of them, in half the
 // instructions. It never refuses anything. It stops, and parse.go goes on from there.
@@ -36,7 +36,7 @@ func (p *parser) mayBeUsual(n *node) bool {
 		n.rest--
 		return false
 	}
-	return hasUsualLoop && !n.ruled && p.in.depth <= scan.MaxDepth-usualDepth
+	return hasUsualLoop && !n.seesAll && p.in.depth <= scan.MaxDepth-usualDepth
 }
 
 // usualItems parses the item at each of some cursors, for as long as those are usual, and

@@ -174,7 +174,7 @@ predicted:
 	CMPQ    R8, node_stamp(DX)
 	JEQ     stop
 	MOVBLZX node_rest(DX), AX
-	ORB     node_ruled(DX), AX
+	ORB     node_seesAll(DX), AX
 	JZ      value
 	JMP     stop
 
@@ -232,6 +232,13 @@ longNumber: // It must be a fraction as floats are printed; see longNumberClass.
 	JMP       number
 
 text: // R13 counts the bytes that have been looked at. No backslash or control byte may come before the quote.
+	CMPB    node_ruled(DX), $0
+	JEQ     unruled
+	MOVBLZX 1(SI), AX
+	CMPB    parser_ruledStarts(R14)(AX*1), $0
+	JNE     miss
+
+unruled:
 	TESTL $const_classText, node_passes(DX)
 	JZ    date
 	XORL  R13, R13
@@ -474,7 +481,7 @@ leave:
 	ADDQ    const_textAt(R14), SI
 	MOVQ    R11, DI
 	MOVBLZX node_rest(DX), AX
-	ORB     node_ruled(DX), AX
+	ORB     node_seesAll(DX), AX
 	JZ      start
 
 done:

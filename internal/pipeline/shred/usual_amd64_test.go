@@ -79,6 +79,14 @@ func TestTheUsualLoopAgreesWithGoOnMarkedTimes(t *testing.T) {
 	wantSameWithoutLoop(t, "{}", `{"n":1,"at":"2031-10-19"}`, "{\"n\":1,\"at\":\x01t\"2031-10-19\"}")
 }
 
+func TestTheUsualLoopLeavesTextsToTheirRules(t *testing.T) {
+	for _, text := range []string{`[1]`, `{}`, ` [1]`, `\t[1]`, `{\"a\":1}`, `[see note]`, `{`, `plain`, `N/A`, `\u004e/A`, `Nice`, ``, `2031-01-01`} {
+		for _, specText := range []string{"{parse_json_string: true}", "{parse_json_string: true, arrays: index}", `{"null": [N/A, "", "2031-01-01"]}`} {
+			wantSameWithoutLoop(t, specText, `{"n":1,"t":"plain","d":"1999-01-01"}`, `{"n":1,"t":"`+text+`","d":"`+text+`"}`)
+		}
+	}
+}
+
 func TestTheUsualLoopKnowsTheCalendar(t *testing.T) {
 	for month := range 14 {
 		for _, day := range []int{0, 1, 28, 29, 30, 31, 32} {
