@@ -91,6 +91,7 @@ func compare(ctx context.Context, to string, old int, keep string) error {
 		}
 		show("mean", mean)
 		show("median", median)
+		show("slowest", slowest)
 	}
 	return nil
 }
@@ -143,7 +144,7 @@ func (a *appender) commit(ctx context.Context, to unnest.Sink) (time.Duration, e
 	return time.Since(start), err
 }
 
-// mean and median are in milliseconds.
+// mean, median and slowest are in milliseconds.
 func mean(times []time.Duration) float64 {
 	var sum time.Duration
 	for _, t := range times {
@@ -155,3 +156,5 @@ func mean(times []time.Duration) float64 {
 func median(times []time.Duration) float64 {
 	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
 }
+
+func slowest(times []time.Duration) float64 { return slices.Max(times).Seconds() * 1000 }

@@ -80,6 +80,9 @@ func (w *walker) value(n *node, p int) int {
 	case first == mark.Byte && w.text.Marks:
 		return w.marked(n, p)
 	case !scan.OpensContainer(first):
+		if end := n.takeAsUsual(w.text.Text, p); end != scan.Refused {
+			return end
+		}
 		end := n.addBare(w.text.Text, p)
 		if n.mayBeKey && end != scan.Refused {
 			w.tree.addHash(n, w.text.Slice(p, end))
@@ -127,7 +130,6 @@ func (w *walker) object(n *node, p int) int {
 		case first == '"' && member.isWords:
 			quote := text.Plain(at + 1)
 			if text.At(quote) == '"' && member.takesAsPlain(text.Slice(at+1, quote)) {
-				member.seen++
 				end = quote + 1
 			}
 		case scan.IsDigit(first):
@@ -135,6 +137,8 @@ func (w *walker) object(n *node, p int) int {
 		}
 		if end == scan.Refused {
 			end = w.value(member, text.Space(at))
+		} else {
+			member.seen++
 		}
 		if end == scan.Refused {
 			return end
@@ -207,8 +211,8 @@ func (w *walker) marked(n *node, p int) int {
 	return n.addBare(w.text.Text, start)
 }
 
-// takeAsUsual adds the number without a sign at p if it is like earlier ones, and returns
-// its end. It refuses any other.
+// takeAsUsual notes the value at p if it is a number without a sign that is like earlier
+// ones, and returns its end. It refuses any other.
 func (n *node) takeAsUsual(text scan.Text, p int) int {
 	point := text.Digits(p)
 	end, class, decimals := point, literal.Int, 0
@@ -217,14 +221,13 @@ func (n *node) takeAsUsual(text scan.Text, p int) int {
 		decimals = end - point - 1
 	}
 	digits := point - p
-	isPlain := !scan.IsExponent(text.At(end)) && text.At(end-1) != '.' && (digits == 1 || text.At(p) != '0')
+	isPlain := !scan.IsExponent(text.At(end)) && text.At(end-1) != '.' && (digits == 1 || digits > 1 && text.At(p) != '0')
 	s := &n.numbers
 	isKnown := n.scalars&class != 0 && s.widths&width(digits) != 0 && decimals <= s.decimals && digits+decimals <= literal.SafeDigits
 	if !isPlain || !isKnown || n.mayBeKey {
 		return scan.Refused
 	}
 	s.timeless = s.timeless || !mayStartEpoch(text.At(p))
-	n.seen++
 	return end
 }
 

@@ -114,14 +114,14 @@ func oneFilled(detail string, types []wrapper) form {
 		hasType, filled := false, false
 		end := u.each(p, func(entry scan.Entry) int {
 			key := u.in.KeyOf(entry)
-			f := formAmong(types, key)
-			hasType = hasType || f != nil
+			w := withKey(types, key)
+			hasType = hasType || w != nil
 			switch {
-			case f == nil && string(key) != detail:
+			case w == nil && string(key) != detail:
 				return scan.Refused
 			case u.in.At(entry.Value) == 'n':
 				return u.in.Literal(entry.Value)
-			case f == nil:
+			case w == nil:
 				u.Counts.Details++
 				_, end := u.scalar(entry.Value)
 				return end
@@ -129,7 +129,7 @@ func oneFilled(detail string, types []wrapper) form {
 				return scan.Refused
 			}
 			filled = true
-			return f(u, entry.Value)
+			return w.form(u, entry.Value)
 		})
 		if !hasType {
 			return scan.Refused

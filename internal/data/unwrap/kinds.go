@@ -22,6 +22,8 @@ type Kind struct {
 type wrapper struct {
 	key  string
 	form form
+	// shortcut may be nil.
+	shortcut shortcut
 	// opening is how the wrapper starts where it has no white space: {"key":
 	opening scan.Prediction
 }
@@ -41,16 +43,16 @@ var Kinds = []*Kind{mongo, dynamoDB, firestore, bigQuery, otlp, ga4}
 var mongo = &Kind{
 	Name: "mongo",
 	wrappers: []wrapper{
-		keyed("$oid", text),
+		keyedText("$oid"),
 		keyed("$date", oneOf(instant, epochMillis, member("$numberLong", epochMillis))),
-		keyed("$numberInt", integer),
-		keyed("$numberLong", integer),
-		keyed("$numberDouble", float),
+		keyedInteger("$numberInt"),
+		keyedInteger("$numberLong"),
+		keyedFloat("$numberDouble"),
 		keyed("$numberDecimal", decimal),
 		keyed("$binary", mongoBinary("base64", "subType")),
-		keyed("$uuid", text),
-		keyed("$symbol", text),
-		keyed("$code", text),
+		keyedText("$uuid"),
+		keyedText("$symbol"),
+		keyedText("$code"),
 		keyed("$timestamp", objectWith("t", "i")),
 		keyed("$regularExpression", objectWith("pattern", "options")),
 		keyed("$dbPointer", objectWith("$ref", "$id")),
@@ -64,8 +66,8 @@ var mongo = &Kind{
 var dynamoDB = &Kind{
 	Name: "dynamodb",
 	wrappers: []wrapper{
-		keyed("S", text),
-		keyed("N", number),
+		keyedText("S"),
+		keyedNumber("N"),
 		keyed("M", wrappedMembers),
 		keyed("L", listOf(wrapped)),
 		keyed("BOOL", boolean),
@@ -81,16 +83,16 @@ var dynamoDB = &Kind{
 var firestore = &Kind{
 	Name: "firestore",
 	wrappers: []wrapper{
-		keyed("stringValue", text),
-		keyed("integerValue", integer),
-		keyed("doubleValue", float),
+		keyedText("stringValue"),
+		keyedInteger("integerValue"),
+		keyedFloat("doubleValue"),
 		keyed("booleanValue", boolean),
 		keyed("timestampValue", instant),
 		keyed("nullValue", null("null", `"NULL_VALUE"`, "0")),
 		keyed("mapValue", oneOf(member("fields", wrappedMembers), emptyAs("{}"))),
 		keyed("arrayValue", repeatedValues),
 		keyed("bytesValue", binary),
-		keyed("referenceValue", text),
+		keyedText("referenceValue"),
 		keyed("geoPointValue", objectOf(float)),
 	},
 }
@@ -106,9 +108,9 @@ var bigQuery = &Kind{
 var otlp = &Kind{
 	Name: "otlp",
 	wrappers: []wrapper{
-		keyed("stringValue", text),
-		keyed("intValue", integer),
-		keyed("doubleValue", float),
+		keyedText("stringValue"),
+		keyedInteger("intValue"),
+		keyedFloat("doubleValue"),
 		keyed("boolValue", boolean),
 		keyed("bytesValue", binary),
 		keyed("arrayValue", repeatedValues),
@@ -166,14 +168,14 @@ func (k *Kind) Wraps(in scan.Text, p int) bool {
 
 // HasKey reports whether a wrapper of this kind may have that key.
 func (k *Kind) HasKey(key string) bool {
-	return formAmong(k.wrappers, []byte(key)) != nil || slices.Contains(k.keysOfSeveral, key)
+	return withKey(k.wrappers, []byte(key)) != nil || slices.Contains(k.keysOfSeveral, key)
 }
 
-// formAmong returns the form that follows key, or nil.
-func formAmong(wrappers []wrapper, key []byte) form {
+// withKey returns the wrapper that has key, or nil.
+func withKey(wrappers []wrapper, key []byte) *wrapper {
 	for i := range wrappers {
 		if wrappers[i].key == string(key) {
-			return wrappers[i].form
+			return &wrappers[i]
 		}
 	}
 	return nil

@@ -3,16 +3,16 @@ package unwrap
 import "github.com/unnest/unnest/internal/data/scan"
 
 // Most records have the keys and the wrappers of the one before. So each member predicts
-// the next, and one comparison finds both its key and the form of its value.
+// the next, and one comparison finds both its key and its wrapper.
 
 // knownMember is a member as it last was at its path.
 type knownMember struct {
 	// start reaches from the brace or the comma before the key to the value. If that is a
-	// wrapper, it goes on to what is wrapped, and form is not nil:
+	// wrapper, it goes on to what is wrapped, and wrapper is not nil:
 	//
 	//	,"n":{"$numberLong":
-	start scan.Prediction
-	form  form
+	start   scan.Prediction
+	wrapper *wrapper
 	// keySize is how many bytes of start come before the value.
 	keySize int
 	// isOrdinary is set where no wrapper has such a key.
@@ -53,32 +53,32 @@ func (u *Unwrapper) members(p int, onlyObjects bool) int {
 	// Each turn starts at the opening brace or at a comma.
 	for more := true; more; more = p != scan.Refused && in.At(p) == ',' {
 		m := *prediction
-		value, inner, f := p+m.keySize, p+m.start.Size, m.form
+		value, inner, w := p+m.keySize, p+m.start.Size, m.wrapper
 		isPredicted := m.start.StartsAt(in, p) && (m.start.Size <= scan.ShortPrediction || m.start.EndsAt(in, p))
 		// More white space may follow than was predicted, or a wrapper where there was none.
-		if !isPredicted || in.At(inner) <= ' ' || u.misfits != nil || f == nil && in.At(value) == '{' && u.mayBeNewWrapper(m, value) {
+		if !isPredicted || in.At(inner) <= ' ' || u.misfits != nil || w == nil && in.At(value) == '{' && u.mayBeNewWrapper(m, value) {
 			m, value = u.readMember(around, p)
 			if m == nil {
 				p = scan.Refused
 				break
 			}
-			*prediction, f = m, nil
+			*prediction, w = m, nil
 		}
 		prediction = &m.next
 
-		if f == nil && in.At(value) != '{' && onlyObjects {
+		if w == nil && in.At(value) != '{' && onlyObjects {
 			p = scan.Refused
 			break
 		}
-		if f == nil && !scan.OpensContainer(in.At(value)) {
+		if w == nil && !scan.OpensContainer(in.At(value)) {
 			p = u.afterValue(u.skip(value))
 			continue
 		}
 		u.put(in.Slice(kept, value))
 		u.around = m
 		p = scan.Refused
-		if f != nil {
-			p = u.inWrapper(f, value, inner)
+		if w != nil {
+			p = u.inWrapper(w, value, inner)
 		}
 		if p == scan.Refused {
 			p = u.value(value)
@@ -109,13 +109,13 @@ func (u *Unwrapper) readMember(around *knownMember, p int) (m *knownMember, valu
 		return nil, value
 	}
 	m = u.memberBelow(around, u.in.KeyOf(scan.Entry{Key: start, KeyEnd: keyEnd}))
-	f, end := u.formOfFirstKey(value)
-	if f == nil {
+	w, end := u.ofFirstKey(value)
+	if w == nil {
 		end = value
 	}
 	if m != u.spare && end-p <= scan.LongestPrediction {
 		m.start.Learn(u.in.Text, p, end)
-		m.keySize, m.form = value-p, f
+		m.keySize, m.wrapper = value-p, w
 	}
 	return m, value
 }

@@ -102,13 +102,6 @@ func number(u *Unwrapper, p int) int {
 }
 
 func integer(u *Unwrapper, p int) int {
-	// Most are digits in quotes, which need no more checks unless they start with a zero.
-	if u.in.At(p) == '"' && u.in.At(p+1) > '0' {
-		if quote := u.in.ManyDigits(p + 1); u.in.At(quote) == '"' {
-			u.put(u.in.Slice(p+1, quote))
-			return quote + 1
-		}
-	}
 	digits, whole, end := u.numeral(p)
 	if !whole {
 		return scan.Refused

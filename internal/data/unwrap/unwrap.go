@@ -203,8 +203,8 @@ func (u *Unwrapper) wrapper(p int) int {
 		return scan.Refused
 	}
 	end := scan.Refused
-	if f, value := u.formOfFirstKey(p); f != nil {
-		end = u.inWrapper(f, p, value)
+	if w, value := u.ofFirstKey(p); w != nil {
+		end = u.inWrapper(w, p, value)
 	}
 	if end == scan.Refused && u.Kind.several != nil {
 		end = u.try(u.Kind.several, p)
@@ -215,11 +215,18 @@ func (u *Unwrapper) wrapper(p int) int {
 	return end
 }
 
-// inWrapper appends the value of the first member of the object at p, in that form. It
-// leaves no trace if the value does not fit, or another member follows.
-func (u *Unwrapper) inWrapper(f form, p, value int) int {
+// inWrapper appends the value of the first member of the object at p, which has the key
+// of w. It leaves no trace if the value does not fit, or another member follows.
+func (u *Unwrapper) inWrapper(w *wrapper, p, value int) int {
+	if w.shortcut != nil {
+		if plain, end := w.shortcut(u.in.Text, value); end != scan.Refused && u.in.At(end) == '}' {
+			u.put(plain)
+			u.Counts.Values++
+			return end + 1
+		}
+	}
 	size, counts := len(u.out), u.Counts
-	end := u.closeObject(f(u, value))
+	end := u.closeObject(w.form(u, value))
 	if end == scan.Refused {
 		u.out = u.out[:size]
 		u.Counts = counts
@@ -230,22 +237,22 @@ func (u *Unwrapper) inWrapper(f form, p, value int) int {
 	return end
 }
 
-// formOfFirstKey returns the form that the first key of the object at p names, or
+// ofFirstKey returns the wrapper that the first key of the object at p names, or
 // nil, and the start of that member's value.
-func (u *Unwrapper) formOfFirstKey(p int) (f form, value int) {
+func (u *Unwrapper) ofFirstKey(p int) (_ *wrapper, value int) {
 	// Nearly every wrapper is written in one way, which a few comparisons find.
 	in := u.in.Text
 	for i := range u.Kind.wrappers {
 		w := &u.Kind.wrappers[i]
-		if w.opening.StartsAt(in, p) && w.opening.StandsAt(in, p) {
-			return w.form, in.Space(p + w.opening.Size)
+		if w.opening.StartsAt(in, p) && (w.opening.Size <= scan.ShortPrediction || w.opening.EndsAt(in, p)) {
+			return w, in.Space(p + w.opening.Size)
 		}
 	}
 	key, value := u.firstMember(p)
 	if value == scan.Refused {
 		return nil, value
 	}
-	return formAmong(u.Kind.wrappers, key), value
+	return withKey(u.Kind.wrappers, key), value
 }
 
 func (u *Unwrapper) rememberMisfit(p, value int) {

@@ -137,6 +137,33 @@ func TestPredictionsChangeNothing(t *testing.T) {
 	}
 }
 
+func TestShortcutsAgreeWithTheirForms(t *testing.T) {
+	parts := []string{`"`, "0", "12", "123456789", ".", "-", "e", `\n`, " ", "}"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, w := range []wrapper{keyedText(""), keyedInteger(""), keyedNumber(""), keyedFloat("")} {
+		taken := 0
+		for range 20_000 {
+			value := `"`[:random.IntN(2)]
+			for range random.IntN(4) {
+				value += parts[random.IntN(len(parts))]
+			}
+			u := Unwrapper{Kind: mongo}
+			u.start(scanner(value + `"`))
+			plain, end := w.shortcut(u.in.Text, 0)
+			if end == scan.Refused {
+				continue
+			}
+			taken++
+			if wantEnd := w.form(&u, 0); end != wantEnd || string(plain) != string(u.out) {
+				t.Fatalf(`%s" gives %s up to %d, want %s up to %d`, value, plain, end, u.out, wantEnd)
+			}
+		}
+		if taken == 0 {
+			t.Error("a shortcut has taken nothing")
+		}
+	}
+}
+
 func TestDeepMisfits(t *testing.T) {
 	// Each level shows only at its end that it is no wrapper.
 	nested := func(levels int) string {

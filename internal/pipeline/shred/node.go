@@ -268,7 +268,7 @@ func (t *nodeTree) newNode(parent *node, step plan.Step) *node {
 	n.place = site.Place
 	n.dropped = site.Drop
 	n.seesAll = ruleSeesAll(p, site)
-	n.ruled = n.seesAll || site.ParseObject || site.ParseList || p.NullWords != nil && !site.IsRow()
+	n.ruled = n.seesAll || ruleSeesTexts(p, site)
 	if t.guards != nil {
 		n.guard = t.guards.At(shared)
 	}
@@ -289,6 +289,11 @@ func ruleSeesAll(p *plan.Plan, site *plan.Site) bool {
 	opensText := site.ExpectsJSON || site.Decode != nil
 	readsSeparator := site.Cell && p.DecimalSeparator != 0
 	readsWords := site.Cell && p.NullWords != nil && p.NullWords.AnyIsBare
+	return mayDrop || opensText || readsWords || readsSeparator || site.Lone
+}
+
+// ruleSeesTexts reports whether it may have for a text that holds JSON, or stands for null.
+func ruleSeesTexts(p *plan.Plan, site *plan.Site) bool {
 	mendsCell := site.Cell && p.Mend.Lenient
-	return mayDrop || opensText || readsWords || readsSeparator || mendsCell || site.Lone
+	return site.ParseObject || site.ParseList || mendsCell || p.NullWords != nil && !site.IsRow()
 }
