@@ -44,6 +44,10 @@ func TestFindsTheRecords(t *testing.T) {
 		{"a page of one", `{"total":1,"issues":[{"id":"7"}]}`, "--records issues --carry total"},
 		{"a page of none", `{"next":null,"data":[]}`, "--records data --carry next"},
 		{"a page of none by any name", `{"total_count":0,"issues":[]}`, "--records issues --carry total_count"},
+		{
+			"a few members beside many fields",
+			`{` + series(`"f#x":1`, ",", 16) + `,"near":{` + series(`"a#b":{"id":"#","title":"t","far":1,"way":"n"}`, ",", 7) + `}}`, "--keep near",
+		},
 		{"many fields beside a list", `{` + series(`"f#x":1`, ",", 39) + `,"up":true,"apps":[` + series(`{"a":#}`, ",", 20) + `]}`, ""},
 		{
 			"a copy of the last entry", `{"last":{` + series(`"f#x":1`, ",", 40) + `},"runs":[{` + series(`"f#x":1`, ",", 40) + `}]}`,

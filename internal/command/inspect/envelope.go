@@ -1,6 +1,10 @@
 package inspect
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/unnest/unnest/internal/data/jq"
+)
 
 // This file tells an envelope around the records from a record that has parts.
 
@@ -12,6 +16,8 @@ func (a *adviser) onlyWraps(n, entries *node) bool {
 	share := float64(entries.bulk()) / float64(n.bulk())
 	isDocument := n == a.root && n.objects == 1 && !a.listed
 	plainValues := entries.objects+entries.lists == 0
+	// A few members that are alike, such as the nearest street and town, may well be parts.
+	areFewMembers := entries.step.Kind == jq.AnyKey && int64(e.fields) > 2*entries.seen
 
 	switch {
 	case entries.seen == 0:
@@ -29,7 +35,7 @@ func (a *adviser) onlyWraps(n, entries *node) bool {
 		return true
 	case isDocument && e.hasID:
 		return entries.seen >= someEntries && share >= 0.5 || entries.seen >= manyEntries && share >= 0.25
-	case isDocument && e.fields >= manyFields:
+	case isDocument && (e.fields >= manyFields || areFewMembers):
 		// So many fields make a record even without an id, as in the status of a server.
 		return share >= 0.67 || entries.hasUsualName() && share >= 0.1
 	case isDocument:
