@@ -27,7 +27,7 @@ type reader struct {
 	merged uint
 	// spare has those whose buffers can be used again.
 	spare []*task
-	// isAhead is set for the reader of a batch, which does all on its own goroutine.
+	// isAhead is set for the reader of a batch, whose tree is given up at any doubt.
 	isAhead bool
 	// endsAtWrappers is set where type wrappers end the reading with errWrappers.
 	endsAtWrappers bool
@@ -160,7 +160,7 @@ func (r *reader) startTask(file string, fill func(*task) error) error {
 	if err := fill(t); err != nil {
 		return err
 	}
-	if r.isAhead && t.holdsWholeRecords() {
+	if r.isAhead && len(r.running) == 0 && t.holdsWholeRecords() {
 		return t.walkStraightInto(r.all)
 	}
 	r.spare = r.spare[:last]

@@ -25,7 +25,7 @@ type node struct {
 	passes        literal.Class
 	digits, scale int32
 	// ruled is set where a rule must see a value before the usual code does. That is any
-	// value if seesAll is set, and otherwise only a text that starts with one of [parser.ruledStarts].
+	// value if seesAll is set, and otherwise only a text that starts as [parser.ruledStarts] says.
 	ruled, seesAll bool
 	// dropped is set where every value is left out.
 	dropped bool
@@ -292,7 +292,7 @@ func ruleSeesAll(p *plan.Plan, site *plan.Site) bool {
 	return mayDrop || opensText || readsWords || readsSeparator || site.Lone
 }
 
-// ruleSeesTexts reports whether it may have for a text that holds JSON, or stands for null.
+// ruleSeesTexts reports whether a rule at a site looks for texts that hold JSON or stand for null.
 func ruleSeesTexts(p *plan.Plan, site *plan.Site) bool {
 	mendsCell := site.Cell && p.Mend.Lenient
 	return site.ParseObject || site.ParseList || mendsCell || p.NullWords != nil && !site.IsRow()

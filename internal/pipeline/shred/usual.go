@@ -5,10 +5,10 @@ import (
 	"github.com/unnest/unnest/internal/data/scan"
 )
 
-// Most members are usual: the key is the predicted one, no rule needs to see it, and the value is
-// a plain text, a date or time, a number, a boolean, a null or an object of such members, which tells
-// nothing new of its path. On amd64 a loop in assembly takes runs of them, in half the
-// instructions. It never refuses anything. It stops, and parse.go goes on from there.
+// Most members are usual: the key is the predicted one, no rule needs to see the value, and
+// that tells nothing new of its path. It is a plain text, a date or time, a number, a boolean,
+// a null or an object of such members. On amd64 a loop in assembly takes runs of them, in half
+// the instructions. It never refuses anything. It stops, and parse.go goes on from there.
 
 const (
 	// usualDepth is the most objects that the loop opens inside each other.
@@ -21,7 +21,7 @@ const (
 // the object with that serial, for as long as they are usual. It returns the last of them
 // and the end of its value, or nil and pos if the first is not usual.
 func (p *parser) usualRun(member *node, pos int, serial uint64) (last *node, end int) {
-	if !p.mayBeUsual(member) {
+	if !p.triesLoop(member) {
 		return nil, pos
 	}
 	// A member's cell is never larger than its text, so this is room for all.
@@ -30,8 +30,8 @@ func (p *parser) usualRun(member *node, pos int, serial uint64) (last *node, end
 	return last, end
 }
 
-// mayBeUsual reports whether the loop is worth a try at the next value of n.
-func (p *parser) mayBeUsual(n *node) bool {
+// triesLoop reports whether the loop is worth a try at the next value of n, and counts its rest down.
+func (p *parser) triesLoop(n *node) bool {
 	if n.rest > 0 {
 		n.rest--
 		return false
@@ -43,7 +43,7 @@ func (p *parser) mayBeUsual(n *node) bool {
 // counts them. It sets their ends. All stand in the parser's text, at from or later.
 func (p *parser) usualItems(lists []zipCursor, from int) (taken int) {
 	first := &lists[0]
-	if !p.mayBeUsual(first.items) {
+	if !p.triesLoop(first.items) {
 		return 0
 	}
 	// An item has no key, so its cell may be larger than its text.
