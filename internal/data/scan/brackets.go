@@ -42,7 +42,7 @@ func classifyPortable(dst *block, src unsafe.Pointer, n int) {
 // position as exit. last is the end of the last whole object or list before
 // that. Either is -1 if there is none.
 func (t Text) Brackets(p, end int) (last, exit int) {
-	var blocks [32]block
+	var blocks [8]block // Clearing more would take as long as a short list does.
 	// These three are carried from one block to the next.
 	var (
 		inString     uint64 // all ones if the block starts inside a string

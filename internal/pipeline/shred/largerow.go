@@ -66,7 +66,7 @@ func (b *Builder) writeLarge(staged *stagedRow) (bool, error) {
 
 	data := r.large[^r.fragments[large].start]
 	if staged.table.hasLinks {
-		binary.LittleEndian.PutUint64(data[row.Head:], staged.links())
+		binary.LittleEndian.PutUint64(data[row.Head:], staged.links.word())
 	} else {
 		data = data[Links:]
 	}

@@ -74,18 +74,21 @@ type fragmentID int32
 
 const noFragment fragmentID = -1
 
-// stagedRow is a row that waits for its record to commit.
+// stagedRow is a row that waits for its record to commit. With more than four fields, the
+// compiler would build each on the stack, and copying it from there stalls the processor.
 type stagedRow struct {
 	table *tableRows
 	leaf  fragmentID
 	// keys holds a child's copies of its root's keys.
-	keys fragmentID
-	// parent and root are a child's [Links].
-	parent, root uint32
+	keys  fragmentID
+	links links
 }
 
-// links returns the parent and then the root, as 32 bits each.
-func (s *stagedRow) links() uint64 { return uint64(s.root)<<32 | uint64(s.parent) }
+// links is the [Links] of a child.
+type links struct{ parent, root uint32 }
+
+// word returns the parent and then the root, as 32 bits each.
+func (l links) word() uint64 { return uint64(l.root)<<32 | uint64(l.parent) }
 
 // tableRows is a builder's part of one table.
 type tableRows struct {
@@ -212,7 +215,7 @@ func (r *openRows) stageLeaves(parent uint32, check bool) error {
 				return err
 			}
 		}
-		r.staged = append(r.staged, stagedRow{table: t, leaf: leaf, keys: noFragment, parent: parent, root: r.open.root})
+		r.staged = append(r.staged, stagedRow{table: t, leaf: leaf, keys: noFragment, links: links{parent, r.open.root}})
 		t.rows++
 	}
 	r.leaves = r.leaves[:r.open.firstLeaf]
@@ -280,7 +283,7 @@ type firstRows struct {
 func (r *openRows) shareKeys(root *tableRows, first firstRows) {
 	for i := first.staged; i < len(r.staged); i++ {
 		if child := &r.staged[i]; child.table != root {
-			child.keys = root.keys[child.root-first.root]
+			child.keys = root.keys[child.links.root-first.root]
 		}
 	}
 }
@@ -291,7 +294,7 @@ func (r *openRows) write(staged *stagedRow) int {
 	start := len(t.data)
 	data := row.Begin(t.data)
 	if t.hasLinks {
-		data = binary.LittleEndian.AppendUint64(data, staged.links())
+		data = binary.LittleEndian.AppendUint64(data, staged.links.word())
 	}
 	data = r.appendFragments(data, staged.leaf)
 	data = r.appendFragments(data, staged.keys)

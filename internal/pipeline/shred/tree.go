@@ -77,7 +77,7 @@ func (w *treeWalk) place(firstStaged int, item scan.Entry, parent uint32, depth 
 		if staged.table != w.table {
 			continue
 		}
-		staged.parent = parent
+		staged.links.parent = parent
 		staged.leaf = rows.newFragment(staged.leaf)
 		rows.hold(staged.leaf, cells.since(start))
 	}
