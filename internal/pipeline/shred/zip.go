@@ -104,7 +104,8 @@ type zipper struct {
 	// before is then the state in which the open row began.
 	needsItems bool
 	before     savepoint
-	rows       int
+	// rows counts those made, and usual ones are not tried for until there are restsUntil.
+	rows, restsUntil int
 }
 
 // hasZipped reports whether any zipped list was postponed since before.
@@ -191,7 +192,10 @@ func (z *zipper) run() bool {
 		if z.keyed && !z.keysAgree() {
 			return z.runByKey()
 		}
-		if !z.addRow(z.cursors) {
+		if z.takesUsualRows() && !z.addUsualRows() {
+			return false
+		}
+		if !z.anyEnded && !z.addRow(z.cursors) {
 			return false
 		}
 		if z.anyEnded {
