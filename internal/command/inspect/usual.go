@@ -11,13 +11,16 @@ import (
 // ones, and returns its end. It refuses any other.
 func (n *node) takeAsUsual(text scan.Text, p int) int {
 	point := text.Digits(p)
+	if point == p {
+		return scan.Refused
+	}
 	end, class, decimals := point, literal.Int, 0
 	if text.At(point) == '.' {
 		end, class = text.Digits(point+1), literal.Fraction
 		decimals = end - point - 1
 	}
 	digits := point - p
-	isPlain := !scan.IsExponent(text.At(end)) && text.At(end-1) != '.' && (digits == 1 || digits > 1 && text.At(p) != '0')
+	isPlain := !scan.IsExponent(text.At(end)) && text.At(end-1) != '.' && (digits == 1 || text.At(p) != '0')
 	s := &n.numbers
 	isKnown := n.scalars&class != 0 && s.widths&width(digits) != 0 && decimals <= s.decimals && digits+decimals <= literal.SafeDigits
 	if !isPlain || !isKnown || n.mayBeKey {
