@@ -125,7 +125,7 @@ func (r *reader) mostTasks() int {
 func (r *reader) hasRoom() bool {
 	text := 0
 	for _, t := range r.running {
-		text += cap(t.chunk.Data)
+		text += t.bufferSize
 	}
 	return text < mostText
 }
@@ -164,6 +164,7 @@ func (r *reader) startTask(file string, fill func(*task) error) error {
 		return t.walkStraightInto(r.all)
 	}
 	r.spare = r.spare[:last]
+	t.bufferSize = cap(t.chunk.Data)
 	r.running = append(r.running, t)
 	t.done.Go(t.examine)
 	return nil

@@ -27,6 +27,9 @@ type task struct {
 	// checker is the parser of a run, which here only checks the text.
 	checker *shred.Builder
 	done    sync.WaitGroup
+	// bufferSize is that of the chunk when the task started. The reader may not look
+	// at the chunk itself meanwhile, because a block is rendered into it.
+	bufferSize int
 
 	// own has the task's own tree. It is nil where the chunk can only be understood
 	// in its place, because it opens or closes a part of a record.
