@@ -19,7 +19,13 @@ type cursor struct {
 	at   int // the start of the next cell
 	end  int // the end of the current row
 	rows int // the rows that were begun, the current one included
+	// ahead has, by the number of a row modulo its length, the end of the cells that
+	// scatterFast has taken from that row before its turn. Older entries lie behind at.
+	ahead [rowsInStep]int
 }
+
+// rowsInStep is how many rows scatterFast goes through side by side.
+const rowsInStep = 4
 
 // scatter adds the span and the row of each value in b to its column's buffer,
 // from position on. If it meets a buffer that is full, it returns that, and can
@@ -47,6 +53,7 @@ func scatter(b *row.Batch, buffers []buffer, position *cursor) (full *buffer) {
 			return nil
 		}
 		at, position.end = row.Next(data, at)
+		at = max(at, position.ahead[position.rows%rowsInStep])
 		position.rows++
 	}
 }

@@ -16,6 +16,8 @@ const (
 	slotShift = row.SlotShift
 	// A cell holds a value, and not a null, if its head has any of these bits.
 	valueTags = (7 &^ int(table.TagNull)) << row.TagShift
+	// A cell that is taken in step with others has no more bits in its length than these.
+	shortLength = row.Long >> 1
 	// lookAhead is how far ahead data is prefetched. The place of each cell is known
 	// only from the one before, so the processor cannot run ahead by itself.
 	lookAhead = 2048
