@@ -28,6 +28,9 @@ import (
 // among them, and otherwise does the fourth. No store can do them all at once, so
 // whatever takes time or space is done before.
 func (d *directory) Commit(ctx context.Context) error {
+	if err := d.partitions.Wait(); err != nil {
+		return err
+	}
 	// Without Begin, there is at most a checkpoint to commit.
 	if !d.run.next.Exists() {
 		if d.run.advanced == nil {

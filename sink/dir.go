@@ -225,7 +225,7 @@ func (d *directory) Write(ctx context.Context, t *table.Table) (table.Writer, er
 	if err != nil {
 		return nil, err
 	}
-	return writeFile(ctx, up, d.format, t, d.ifExists)
+	return writeFile(ctx, d.finishLater(up, t), d.format, t, d.ifExists)
 }
 
 // Merge fails, as a directory's files are not searched for keys.

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -78,10 +79,10 @@ func (p *part) Write(ctx context.Context, t *table.Table) (table.Writer, error) 
 		return nil, err
 	}
 	// The run's pending list covers the file, so it need not stay open until Commit.
-	return writeFile(ctx, eagerUpload{up}, p.format, t, p.order.IfExists)
+	return writeFile(ctx, p.finishLater(eagerUpload{up}, t), p.format, t, p.order.IfExists)
 }
 
-func (p *part) Commit(ctx context.Context) error { return ctx.Err() }
+func (p *part) Commit(ctx context.Context) error { return cmp.Or(p.partitions.Wait(), ctx.Err()) }
 
 func (p *part) Receipt() ([]byte, error) {
 	var files []string

@@ -84,7 +84,7 @@ func TestManyPartitionsNeedFewOpenFiles(t *testing.T) {
 	ctx := t.Context()
 	data := sinktest.New("t", []string{"k:int64", "n:int64"}, 1)
 	data.PartitionBy = []table.PartitionColumn{{Name: "k"}}
-	for k := range 520 {
+	for k := range 800 {
 		data.Partitions = append(data.Partitions, table.Partition{Values: []table.Cell{sinktest.Number(fmt.Sprint(k))}, Rows: 1})
 	}
 	store := newFolder(t)
@@ -100,11 +100,12 @@ func TestManyPartitionsNeedFewOpenFiles(t *testing.T) {
 		_, err = w.Close()
 		check(t, err)
 	}
-	if waiting := files(t, store.Locate("")); strings.Count(waiting, ".csv.new") != 20 || strings.Contains(waiting, ".csv=") {
+	// Of the 300 that cannot wait for the commit, some are still being synced.
+	if waiting := files(t, store.Locate("")); strings.Count(waiting, ".csv.new") < 100 || strings.Contains(waiting, ".csv=") {
 		t.Errorf("before the commit there are %s", waiting)
 	}
 	check(t, s.Commit(ctx))
-	if got := files(t, store.Locate("")); strings.Count(got, "/part-00000.csv=") != 520 || strings.Count(got, "_unnest") != 1 {
+	if got := files(t, store.Locate("")); strings.Count(got, "/part-00000.csv=") != 800 || strings.Count(got, "_unnest") != 1 {
 		t.Errorf("after the commit there are %s", got)
 	}
 }

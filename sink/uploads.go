@@ -13,6 +13,8 @@ type uploads struct {
 	store   Store
 	format  table.Format
 	waiting []waitingFile
+	// partitions has the files of those, on a disk, until they are finished.
+	partitions tempfile.Finisher
 }
 
 // waitingFile is an upload that waits for its Commit.
@@ -28,6 +30,31 @@ func (u *uploads) create(ctx context.Context, tableName, name string) (Upload, e
 	}
 	u.waiting = append(u.waiting, waitingFile{Upload: up, table: tableName, name: name})
 	return up, nil
+}
+
+// finishLater keeps the many files of a partitioned table from waiting for the disk in turn.
+// The Finish of the upload that it returns only hands the file to u.partitions.
+func (u *uploads) finishLater(up Upload, t *table.Table) Upload {
+	file := up
+	if eager, ok := up.(eagerUpload); ok {
+		file = eager.Upload
+	}
+	onDisk, ok := file.(*tempfile.Output)
+	if !ok || t.Partition == nil {
+		return up
+	}
+	return lateUpload{up, onDisk, &u.partitions}
+}
+
+type lateUpload struct {
+	Upload
+	file     *tempfile.Output
+	finisher *tempfile.Finisher
+}
+
+func (u lateUpload) Finish() error {
+	u.finisher.Add(u.file, u.Upload.Finish)
+	return nil
 }
 
 // commitWaiting has commit show the files a table at a time, so parents come before
@@ -49,10 +76,12 @@ func (u *uploads) commitWaiting(commit func(Upload) error) error {
 }
 
 func (u *uploads) discard() (err error) {
+	_ = u.partitions.Wait() // A commit has told of a failure, if that matters.
 	for _, file := range u.waiting {
 		err = errors.Join(err, file.Close())
 	}
 	u.waiting = nil
+	u.partitions = tempfile.Finisher{}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,7 +39,8 @@ type newFiles struct {
 	unlisted  map[string]bool
 	abandoned []string
 
-	// showing has the uploads that wait for the disk or the server.
+	// onDisk has the uploads that wait for the disk, and showing those that wait for a server.
+	onDisk      tempfile.Finisher
 	showing     errgroup.Group
 	showingLock sync.Mutex
 	limit       sync.Once
@@ -72,7 +74,6 @@ func (f *newFiles) create(ctx context.Context, name string) (sink.Upload, error)
 // show ends an upload of so many bytes. A small one ends in the background, so that
 // many partitions do not wait for the disk in turn. [newFiles.wait] tells how it went.
 func (f *newFiles) show(name string, upload sink.Upload, size int64) error {
-	// The disk serves many syncs at once with one flush of its cache.
 	const small, atOnce = 4 << 20, 64
 	f.mu.Lock()
 	delete(f.open, upload)
@@ -88,8 +89,10 @@ func (f *newFiles) show(name string, upload sink.Upload, size int64) error {
 	if size > small {
 		return end()
 	}
-	if onDisk, ok := upload.(*tempfile.Output); ok {
-		f.folders.Watch(onDisk)
+	if file, ok := upload.(*tempfile.Output); ok {
+		f.folders.Watch(file)
+		f.onDisk.Add(file, end)
+		return nil
 	}
 	f.showingLock.Lock()
 	defer f.showingLock.Unlock()
@@ -102,10 +105,10 @@ func (f *newFiles) show(name string, upload sink.Upload, size int64) error {
 func (f *newFiles) wait() error {
 	f.showingLock.Lock()
 	defer f.showingLock.Unlock()
-	// A folder that fails to sync is kept as an error of the group, since a second sync could succeed in vain.
-	if err := f.showing.Wait(); err != nil {
+	if err := cmp.Or(f.onDisk.Wait(), f.showing.Wait()); err != nil {
 		return err
 	}
+	// A folder that fails to sync is kept as an error of the group, since a second sync could succeed in vain.
 	f.showing.Go(f.folders.Sync)
 	return f.showing.Wait()
 }

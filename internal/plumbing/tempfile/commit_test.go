@@ -174,3 +174,39 @@ func TestCommitNewHasOneWinner(t *testing.T) {
 	onEachSystem(t, func(t *testing.T, open opener) { race(t, open, (*Output).CommitNew) })
 	t.Run("without links", func(t *testing.T) { race(t, noNameless, (*Output).claimWithoutLink) })
 }
+
+func TestFinisherSyncsEachFileBeforeItGoesOn(t *testing.T) {
+	const files, failing = 70, 40
+	full := errors.New("the disk is full")
+	var synced sync.Map
+	var syncs, followed atomic.Int64
+	replaceSync(t, func(f *os.File) error {
+		synced.Store(f, true)
+		if syncs.Add(1) == failing {
+			return full
+		}
+		return nil
+	})
+
+	var finisher Finisher
+	folder := t.TempDir()
+	for i := range files {
+		out := written(t, openNameless, filepath.Join(folder, fmt.Sprint(i)), "text")
+		file := out.file
+		finisher.Add(out, func() error {
+			if _, ok := synced.Load(file); !ok {
+				t.Errorf("file %d goes on before its sync", i)
+			}
+			followed.Add(1)
+			return nil
+		})
+	}
+	for range 2 {
+		if err := finisher.Wait(); !errors.Is(err, full) {
+			t.Errorf("Wait gives %v, want %v", err, full)
+		}
+	}
+	if followed.Load() != files {
+		t.Errorf("%d files went on, want %d", followed.Load(), files)
+	}
+}

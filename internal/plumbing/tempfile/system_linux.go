@@ -43,3 +43,7 @@ func preallocate(f *os.File, offset, size int64) bool {
 	_ = unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, size)
 	return true
 }
+
+// startWriting has the disk begin with the content of f, and does not wait for it. The sync
+// that must follow reports any failure.
+func startWriting(f *os.File) { _ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) }

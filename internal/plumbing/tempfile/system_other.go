@@ -8,11 +8,13 @@ import (
 	"os"
 )
 
-// Only Linux can make a file first and name it later. The hint that speeds up
-// writing is left to Linux too.
+// Only Linux can make a file first and name it later. The hints that speed up
+// writing are left to Linux too.
 
 func openNameless(string, fs.FileMode) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 func link(*os.File, string) error { return errors.ErrUnsupported }
 
 func preallocate(*os.File, int64, int64) bool { return false }
+
+func startWriting(*os.File) {}
