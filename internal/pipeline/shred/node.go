@@ -24,6 +24,9 @@ type node struct {
 	// new and needs no converting.
 	passes        literal.Class
 	digits, scale int32
+	// usualTails is passes and scale as the loop in assembly reads them. It has a bit for each
+	// length that a number's text may have from its point on, which is 0 for an integer.
+	usualTails uint32
 	// ruled is set where a rule must see a value before the usual code does. That is any
 	// value if seesAll is set, and otherwise only a text that starts as [parser.ruledStarts] says.
 	ruled, seesAll bool
@@ -100,6 +103,18 @@ func (n *node) setState(s profile.State) {
 	if n.guard != nil {
 		n.passes &^= literal.Text // One text that the guard takes says nothing of the next.
 	}
+	n.usualTails = tailsOf(n.passes, n.scale)
+}
+
+func tailsOf(classes literal.Class, scale int32) (tails uint32) {
+	const ofInteger, ofOneDecimal uint32 = 1, 1 << len(".5")
+	if classes&literal.Int != 0 {
+		tails |= ofInteger
+	}
+	if classes&literal.Fraction != 0 {
+		tails |= ofOneDecimal<<scale - ofOneDecimal
+	}
+	return tails
 }
 
 // hasHad reports whether such a value tells nothing new and needs no converting.

@@ -46,8 +46,6 @@ const (
 	markedTime = mark.Byte | mark.Time<<8 | '"'<<16
 
 	classBool      = int(literal.Bool)
-	classInt       = int(literal.Int)
-	classFraction  = int(literal.Fraction)
 	classText      = int(literal.Text)
 	classDate      = int(literal.Date)
 	classLocalTime = int(literal.LocalTime)

@@ -89,39 +89,28 @@ value:
 	TZCNTL    CX, CX
 	CMPL      CX, $const_safeDigits
 	JA        longNumber
-
-	// That range also has the point and the slash. Only a sign and points may be below the zero.
-	VPCMPEQB  POINTS, X0, X2
-	VPMOVMSKB X2, AX
 	VPCMPGTB  X0, ZEROS, X1
-	VPMOVMSKB X1, BX
+	VPMOVMSKB X1, AX
 
-number:
-	XORL  AX, BX
-	BZHIL CX, BX, BX
-	CMPL  BX, R13
-	JNE   miss
-
-	// AX becomes the place of the only point, or the length if there is none.
+number: // AX has the bytes below the zero. One may follow the sign. AX becomes its place, or else the length.
+	XORL   R13, AX
 	BZHIL  CX, AX, AX
 	BLSRL  AX, BX
 	JNZ    miss
 	BTSL   CX, AX
 	TZCNTL AX, AX
 
-	// BX becomes the number of decimals, or -1 without a point.
-	MOVL CX, BX
-	SUBL AX, BX
-	DECL BX
-	JZ   miss
-	CMPL BX, node_scale(DX)
-	JGT  miss
+	// It must be the point, and not a minus or a slash, which differ from each other in one bit.
+	MOVBLZX (SI)(AX*1), BX
+	ORL     $2, BX
+	CMPL    BX, $0x2f
+	JEQ     miss
 
-	// An integer needs another class than a fraction.
-	SARL  $31, BX
-	ANDL  $(const_classInt^const_classFraction), BX
-	XORL  $const_classFraction, BX
-	TESTL BX, node_passes(DX)
+	// The length from the point on tells the class and the scale.
+	MOVL  CX, BX
+	SUBL  AX, BX
+	SHRXL BX, node_usualTails(DX), BX
+	TESTL $1, BX
 	JZ    miss
 
 	// AX becomes the number of digits before the point. A zero must stand alone there, and
@@ -151,12 +140,15 @@ parsed: // Only what follows shows that a number or a word has ended.
 	JNE  noComma
 
 comma:
-	MOVQ    R8, node_stamp(DX)
-	TESTL   R9, R9
-	CMOVQEQ SI, R10
-	CMOVQEQ DI, R11
-	CMOVQEQ DX, R12
-	MOVQ    node_next(DX), DX
+	MOVQ  R8, node_stamp(DX)
+	TESTL R9, R9
+	JNZ   nextMember
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  DX, R12
+
+nextMember:
+	MOVQ node_next(DX), DX
 
 key: // SI is at the comma or the brace before it.
 	VMOVDQU 1(SI), X0
@@ -226,9 +218,8 @@ longNumber: // It must be a fraction as floats are printed; see longNumberClass.
 	ADCL      $const_floatDigits, BX
 	CMPL      CX, BX
 	JA        miss
-	VPMOVMSKB Y2, AX
 	VPCMPGTB  Y0, Y3, Y1
-	VPMOVMSKB Y1, BX
+	VPMOVMSKB Y1, AX
 	JMP       number
 
 text: // R13 counts the bytes that have been looked at. No backslash or control byte may come before the quote.
