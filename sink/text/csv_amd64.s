@@ -9,33 +9,274 @@
 TEXT ·csvRows(SB), NOSPLIT, $32-152
 	MOVQ         data_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         tags_base+72(FP), DX
-	MOVQ         spans_base+96(FP), BX
-	MOVBLZX      delimiter+120(FP), SI
-	VMOVD        SI, X0
+	MOVBLZX      delimiter+120(FP), DX
+	VMOVD        DX, X0
 	VPBROADCASTB X0, Y0
-	MOVL         $0x00000022, SI
-	VMOVD        SI, X1
+	MOVL         $0x00000022, DX
+	VMOVD        DX, X1
 	VPBROADCASTB X1, Y1
-	MOVL         $0x0000000a, SI
-	VMOVD        SI, X2
+	MOVL         $0x0000000a, DX
+	VMOVD        DX, X2
 	VPBROADCASTB X2, Y2
-	MOVL         $0x0000000d, SI
-	VMOVD        SI, X3
+	MOVL         $0x0000000d, DX
+	VMOVD        DX, X3
 	VPBROADCASTB X3, Y3
-	MOVL         $0x00000000, SI
-	VMOVD        SI, X4
+	MOVL         $0x00000000, DX
+	VMOVD        DX, X4
 	VPBROADCASTB X4, Y4
-	MOVQ         data_len+32(FP), SI
-	ADDQ         AX, SI
-	MOVQ         SI, 16(SP)
-	MOVQ         dst_len+8(FP), SI
-	ADDQ         CX, SI
-	MOVQ         spans_len+104(FP), DI
-	SUBQ         DI, SI
-	MOVQ         SI, 24(SP)
+	MOVQ         data_len+32(FP), DX
+	ADDQ         AX, DX
+	MOVQ         DX, 16(SP)
+	MOVQ         dst_len+8(FP), DX
+	ADDQ         CX, DX
+	MOVQ         spans_len+104(FP), BX
+	SUBQ         BX, DX
+	MOVQ         DX, 24(SP)
 
-row:
+ordered_row:
+	MOVQ AX, (SP)
+	MOVQ CX, 8(SP)
+	CMPQ AX, 16(SP)
+	JAE  stop
+
+	// Check that the row fits even if all of it is quotes.
+	MOVL    (AX), BX
+	LEAQ    4(AX), DX
+	LEAQ    (DX)(BX*1), AX
+	CMPQ    AX, 16(SP)
+	JA      stop
+	LEAQ    (CX)(BX*2), BX
+	CMPQ    BX, 24(SP)
+	JA      stop
+	VMOVDQU Y0, (CX)
+	XORL    BX, BX
+	MOVQ    slots_base+48(FP), SI
+	JMP     ordered_more_cells
+
+ordered_long_cell:
+	MOVL (R9), DX
+	ADDQ $0x04, R9
+	JMP  ordered_sized
+
+ordered_cell:
+	MOVL (DX), DI
+	LEAQ 4(DX), R9
+	MOVL DI, DX
+	ANDL $0x00000fff, DX
+	CMPL DX, $0x00000fff
+	JE   ordered_long_cell
+
+ordered_sized:
+	LEAQ  (R9)(DX*1), DX
+	RORXL $0x0c, DI, R8
+	SHRL  $0x0f, DI
+	CMPQ  DI, slots_len+56(FP)
+	JAE   stop
+	MOVL  (SI)(DI*4), DI
+	CMPQ  DI, spans_len+104(FP)
+	JAE   ordered_more_cells
+	ANDL  $0x07, R8
+	CMPL  R8, $0x01
+	JBE   ordered_more_cells
+	MOVQ  DI, R10
+	SUBQ  BX, R10
+	CMPQ  R10, $0x20
+	JAE   unordered
+	LEAQ  1(DI), BX
+	CMPB  R8, $0x05
+	JAE   ordered_text
+	MOVQ  R9, R8
+	LEAQ  (CX)(DI*1), R10
+
+ordered_literal:
+	VMOVDQU (R8), Y5
+	VMOVDQU Y5, (R10)
+	ADDQ    $0x20, R8
+	ADDQ    $0x20, R10
+	CMPQ    R8, DX
+	JB      ordered_literal
+
+ordered_copied:
+	SUBQ    R9, CX
+	ADDQ    DX, CX
+	VMOVDQU Y0, (CX)(DI*1)
+
+ordered_more_cells:
+	CMPQ DX, AX
+	JB   ordered_cell
+	JA   stop
+	MOVQ spans_len+104(FP), DX
+	SUBQ BX, DX
+	CMPQ DX, $0x20
+	JAE  unordered
+	ADDQ spans_len+104(FP), CX
+	MOVB $0x0a, -1(CX)
+	JMP  ordered_row
+
+ordered_text:
+	CMPQ    R9, DX
+	JE      ordered_quoted
+	MOVBLZX (R9), R8
+	ADDQ    formulaStarts+128(FP), R8
+	CMPB    (R8), $0x00
+	JNE     ordered_formula
+
+ordered_harmless:
+	MOVQ R9, R8
+	LEAQ (CX)(DI*1), R10
+
+ordered_bare:
+	VMOVDQU   (R8), Y5
+	VMOVDQU   Y5, (R10)
+	VPCMPEQB  Y5, Y0, Y6
+	VPCMPEQB  Y5, Y1, Y7
+	VPOR      Y7, Y6, Y6
+	VPCMPEQB  Y5, Y2, Y7
+	VPOR      Y7, Y6, Y6
+	VPCMPEQB  Y5, Y3, Y5
+	VPOR      Y5, Y6, Y6
+	VPMOVMSKB Y6, R11
+	TZCNTL    R11, R11
+	ADDQ      R11, R8
+	CMPQ      R8, DX
+	JAE       ordered_copied
+	ADDQ      $0x20, R10
+	CMPL      R11, $0x20
+	JE        ordered_bare
+
+ordered_quoted:
+	MOVQ R9, R8
+	LEAQ (CX)(DI*1), R10
+	MOVB $0x22, (R10)
+	INCQ R10
+
+ordered_inside:
+	VMOVDQU   (R8), Y5
+	VMOVDQU   Y5, (R10)
+	VPCMPEQB  Y5, Y1, Y5
+	VPMOVMSKB Y5, CX
+	MOVQ      DX, R9
+	SUBQ      R8, R9
+	MOVL      $0x00000020, R11
+	CMPQ      R9, R11
+	CMOVQHI   R11, R9
+	BZHIQ     R9, CX, CX
+	JZ        ordered_doubled
+
+ordered_double:
+	TZCNTQ  CX, R9
+	INCQ    R10
+	VMOVDQU (R8)(R9*1), Y5
+	VMOVDQU Y5, (R10)(R9*1)
+	BLSRQ   CX, CX
+	JNZ     ordered_double
+
+ordered_doubled:
+	ADDQ $0x20, R8
+	ADDQ $0x20, R10
+	CMPQ R8, DX
+	JB   ordered_inside
+	SUBQ DX, R8
+	SUBQ R8, R10
+	MOVB $0x22, (R10)
+	SUBQ DI, R10
+	LEAQ 1(R10), CX
+	MOVQ DX, R9
+	JMP  ordered_copied
+
+ordered_formula:
+	CMPB (R9), $0xe3
+	JNE  ordered_not_kana
+	CMPB 1(R9), $0x80
+	JNE  ordered_harmless
+
+ordered_not_kana:
+	MOVL         $0x0000003a, R8
+	VMOVD        R8, X5
+	VPBROADCASTB X5, Y5
+	MOVL         $0x00000021, R8
+	VMOVD        R8, X6
+	VPBROADCASTB X6, Y6
+	MOVQ         R9, R8
+	LEAQ         (CX)(DI*1), R10
+
+ordered_number:
+	VMOVDQU   (R8), Y7
+	VPMAXUB   Y7, Y5, Y8
+	VPCMPEQB  Y7, Y8, Y8
+	VPCMPEQB  Y7, Y6, Y7
+	VPOR      Y7, Y8, Y8
+	VPMOVMSKB Y8, R11
+	MOVQ      DX, R12
+	SUBQ      R8, R12
+	MOVL      $0x00000020, R13
+	CMPQ      R12, R13
+	CMOVQHI   R13, R12
+	BZHIQ     R12, R11, R11
+	JNZ       ordered_not_number
+	ADDQ      $0x20, R8
+	ADDQ      $0x20, R10
+	CMPQ      R8, DX
+	JB        ordered_number
+	JMP       ordered_harmless
+
+ordered_not_number:
+	MOVL         $0x0000003d, R8
+	VMOVD        R8, X5
+	VPBROADCASTB X5, Y5
+	MOVL         $0x00000028, R8
+	VMOVD        R8, X6
+	VPBROADCASTB X6, Y6
+	MOVL         $0x0000007c, R8
+	VMOVD        R8, X7
+	VPBROADCASTB X7, Y7
+	MOVL         $0x000000ef, R8
+	VMOVD        R8, X8
+	VPBROADCASTB X8, Y8
+	MOVL         $0x00000027, R8
+	VMOVD        R8, X9
+	VPBROADCASTB X9, Y9
+	MOVL         $0x00000021, R8
+	VMOVD        R8, X10
+	VPBROADCASTB X10, Y10
+	MOVQ         R9, R8
+	LEAQ         (CX)(DI*1), R10
+
+ordered_prose:
+	VMOVDQU   (R8), Y11
+	VMOVDQU   -1(R8), Y12
+	VPCMPEQB  Y12, Y9, Y12
+	VPCMPEQB  Y11, Y10, Y13
+	VPAND     Y13, Y12, Y12
+	VPCMPEQB  Y11, Y5, Y13
+	VPCMPEQB  Y11, Y6, Y14
+	VPOR      Y14, Y13, Y13
+	VPCMPEQB  Y11, Y7, Y14
+	VPOR      Y14, Y13, Y13
+	VPCMPEQB  Y11, Y8, Y11
+	VPOR      Y11, Y13, Y13
+	VPOR      Y13, Y12, Y12
+	VPMOVMSKB Y12, R11
+	MOVQ      DX, R12
+	SUBQ      R8, R12
+	MOVL      $0x00000020, R13
+	CMPQ      R12, R13
+	CMOVQHI   R13, R12
+	BZHIQ     R12, R11, R11
+	JNZ       stop
+	ADDQ      $0x20, R8
+	ADDQ      $0x20, R10
+	CMPQ      R8, DX
+	JB        ordered_prose
+	JMP       ordered_harmless
+
+unordered:
+	MOVQ (SP), AX
+	MOVQ 8(SP), CX
+	MOVQ tags_base+72(FP), DX
+	MOVQ spans_base+96(FP), BX
+
+sorted_row:
 	MOVQ AX, (SP)
 	MOVQ CX, 8(SP)
 	CMPQ AX, 16(SP)
@@ -50,44 +291,42 @@ row:
 	LEAQ (CX)(DI*2), DI
 	CMPQ DI, 24(SP)
 	JA   stop
-	MOVQ slots_base+48(FP), R8
-	MOVQ spans_len+104(FP), R9
-	JMP  more_cells
+	MOVQ slots_base+48(FP), DI
+	JMP  sorted_more_cells
 
-long_cell:
-	MOVL (R11), DI
-	ADDQ $0x04, R11
-	JMP  sized
+sorted_long_cell:
+	MOVL (R10), SI
+	ADDQ $0x04, R10
+	JMP  sorted_sized
 
-cell:
-	MOVL (SI), R10
-	LEAQ 4(SI), R11
-	MOVL R10, DI
-	ANDL $0x00000fff, DI
-	CMPL DI, $0x00000fff
-	JE   long_cell
+sorted_cell:
+	MOVL (SI), R8
+	LEAQ 4(SI), R10
+	MOVL R8, SI
+	ANDL $0x00000fff, SI
+	CMPL SI, $0x00000fff
+	JE   sorted_long_cell
 
-sized:
-	LEAQ (R11)(DI*1), SI
-	MOVL R10, DI
-	SHRL $0x0c, DI
-	SHRL $0x0f, R10
-	CMPQ R10, slots_len+56(FP)
-	JAE  stop
-	MOVL (R8)(R10*4), R10
-	CMPQ R10, R9
-	JAE  more_cells
-	ANDL $0x07, DI
-	CMPL DI, $0x01
-	JBE  more_cells
-	MOVB DI, (DX)(R10*1)
-	ADDQ R10, R10
-	MOVQ R11, (BX)(R10*8)
-	MOVQ SI, 8(BX)(R10*8)
+sorted_sized:
+	LEAQ  (R10)(SI*1), SI
+	RORXL $0x0c, R8, R9
+	SHRL  $0x0f, R8
+	CMPQ  R8, slots_len+56(FP)
+	JAE   stop
+	MOVL  (DI)(R8*4), R8
+	CMPQ  R8, spans_len+104(FP)
+	JAE   sorted_more_cells
+	ANDL  $0x07, R9
+	CMPL  R9, $0x01
+	JBE   sorted_more_cells
+	MOVB  R9, (DX)(R8*1)
+	ADDQ  R8, R8
+	MOVQ  R10, (BX)(R8*8)
+	MOVQ  SI, 8(BX)(R8*8)
 
-more_cells:
+sorted_more_cells:
 	CMPQ SI, AX
-	JB   cell
+	JB   sorted_cell
 	JA   stop
 	XORL SI, SI
 
@@ -106,20 +345,20 @@ field:
 	MOVQ   (BX)(R10*8), R9
 	MOVQ   8(BX)(R10*8), R10
 	CMPB   (DX)(R8*1), $0x05
-	JAE    text
+	JAE    sorted_text
 	MOVQ   R9, R11
 	LEAQ   (CX)(R8*1), R12
 
-literal:
+sorted_literal:
 	VMOVDQU (R11), Y5
 	VMOVDQU Y5, (R12)
 	ADDQ    $0x20, R11
 	ADDQ    $0x20, R12
 	CMPQ    R11, R10
-	JB      literal
+	JB      sorted_literal
 
-copied:
-	SUBQ    R9, R10
+sorted_copied:
+	SUBQ    R9, CX
 	ADDQ    R10, CX
 	VMOVDQU Y0, (CX)(R8*1)
 	BLSRL   DI, DI
@@ -132,21 +371,21 @@ next_block:
 	JB   block
 	ADDQ spans_len+104(FP), CX
 	MOVB $0x0a, -1(CX)
-	JMP  row
+	JMP  sorted_row
 
-text:
+sorted_text:
 	CMPQ    R9, R10
-	JE      quoted
+	JE      sorted_quoted
 	MOVBLZX (R9), R11
 	ADDQ    formulaStarts+128(FP), R11
 	CMPB    (R11), $0x00
-	JNE     formula
+	JNE     sorted_formula
 
-harmless:
+sorted_harmless:
 	MOVQ R9, R11
 	LEAQ (CX)(R8*1), R12
 
-bare:
+sorted_bare:
 	VMOVDQU   (R11), Y5
 	VMOVDQU   Y5, (R12)
 	VPCMPEQB  Y5, Y0, Y6
@@ -157,26 +396,21 @@ bare:
 	VPCMPEQB  Y5, Y3, Y5
 	VPOR      Y5, Y6, Y6
 	VPMOVMSKB Y6, R13
-	MOVQ      R10, R14
-	SUBQ      R11, R14
-	MOVL      $0x00000020, R15
-	CMPQ      R14, R15
-	CMOVQHI   R15, R14
-	BZHIQ     R14, R13, R13
-	JNZ       quoted
-	ADDQ      $0x20, R11
-	ADDQ      $0x20, R12
+	TZCNTL    R13, R13
+	ADDQ      R13, R11
 	CMPQ      R11, R10
-	JB        bare
-	JMP       copied
+	JAE       sorted_copied
+	ADDQ      $0x20, R12
+	CMPL      R13, $0x20
+	JE        sorted_bare
 
-quoted:
+sorted_quoted:
 	MOVQ R9, R11
 	LEAQ (CX)(R8*1), R12
 	MOVB $0x22, (R12)
 	INCQ R12
 
-inside:
+sorted_inside:
 	VMOVDQU   (R11), Y5
 	VMOVDQU   Y5, (R12)
 	VPCMPEQB  Y5, Y1, Y5
@@ -187,36 +421,36 @@ inside:
 	CMPQ      R9, R13
 	CMOVQHI   R13, R9
 	BZHIQ     R9, CX, CX
-	JZ        doubled
+	JZ        sorted_doubled
 
-double:
+sorted_double:
 	TZCNTQ  CX, R9
 	INCQ    R12
 	VMOVDQU (R11)(R9*1), Y5
 	VMOVDQU Y5, (R12)(R9*1)
 	BLSRQ   CX, CX
-	JNZ     double
+	JNZ     sorted_double
 
-doubled:
+sorted_doubled:
 	ADDQ $0x20, R11
 	ADDQ $0x20, R12
 	CMPQ R11, R10
-	JB   inside
+	JB   sorted_inside
 	SUBQ R10, R11
 	SUBQ R11, R12
 	MOVB $0x22, (R12)
 	SUBQ R8, R12
 	LEAQ 1(R12), CX
 	MOVQ R10, R9
-	JMP  copied
+	JMP  sorted_copied
 
-formula:
+sorted_formula:
 	CMPB (R9), $0xe3
-	JNE  not_kana
+	JNE  sorted_not_kana
 	CMPB 1(R9), $0x80
-	JNE  harmless
+	JNE  sorted_harmless
 
-not_kana:
+sorted_not_kana:
 	MOVL         $0x0000003a, R11
 	VMOVD        R11, X5
 	VPBROADCASTB X5, Y5
@@ -226,7 +460,7 @@ not_kana:
 	MOVQ         R9, R11
 	LEAQ         (CX)(R8*1), R12
 
-number:
+sorted_number:
 	VMOVDQU   (R11), Y7
 	VPMAXUB   Y7, Y5, Y8
 	VPCMPEQB  Y7, Y8, Y8
@@ -239,14 +473,14 @@ number:
 	CMPQ      R14, R15
 	CMOVQHI   R15, R14
 	BZHIQ     R14, R13, R13
-	JNZ       not_number
+	JNZ       sorted_not_number
 	ADDQ      $0x20, R11
 	ADDQ      $0x20, R12
 	CMPQ      R11, R10
-	JB        number
-	JMP       harmless
+	JB        sorted_number
+	JMP       sorted_harmless
 
-not_number:
+sorted_not_number:
 	MOVL         $0x0000003d, R11
 	VMOVD        R11, X5
 	VPBROADCASTB X5, Y5
@@ -268,7 +502,7 @@ not_number:
 	MOVQ         R9, R11
 	LEAQ         (CX)(R8*1), R12
 
-prose:
+sorted_prose:
 	VMOVDQU   (R11), Y11
 	VMOVDQU   -1(R11), Y12
 	VPCMPEQB  Y12, Y9, Y12
@@ -293,8 +527,8 @@ prose:
 	ADDQ      $0x20, R11
 	ADDQ      $0x20, R12
 	CMPQ      R11, R10
-	JB        prose
-	JMP       harmless
+	JB        sorted_prose
+	JMP       sorted_harmless
 
 stop:
 	MOVQ (SP), AX

@@ -11,13 +11,13 @@ func (c cell) checkFirstByte() {
 	MOVBLZX(Mem{Base: c.start}, first.As32())
 	ADDQ(address(Param("formulaStarts")), first)
 	CMPB(Mem{Base: first}, U8(0))
-	JNE(LabelRef("formula"))
+	JNE(c.to("formula"))
 }
 
 // formula looks closer at such text. It only clears the common harmless kinds,
 // and leaves the row to isFormula in Go otherwise.
 func (c cell) formula() {
-	Label("formula")
+	c.label("formula")
 	c.clearKana()
 	c.clearNumbers()
 	c.clearProse()
@@ -27,10 +27,10 @@ func (c cell) formula() {
 // ideographic space, E3 80 80.
 func (c cell) clearKana() {
 	CMPB(Mem{Base: c.start}, U8(0xe3))
-	JNE(LabelRef("not_kana"))
+	JNE(c.to("not_kana"))
 	CMPB(Mem{Base: c.start, Disp: 1}, U8(0x80))
-	JNE(LabelRef("harmless"))
-	Label("not_kana")
+	JNE(c.to("harmless"))
+	c.label("not_kana")
 }
 
 // clearNumbers clears text such as a telephone number, which has no "!" and no
@@ -38,17 +38,17 @@ func (c cell) clearKana() {
 func (c cell) clearNumbers() {
 	aboveNine, bang := constant('9'+1), constant('!')
 	c.rewind()
-	Label("number")
+	c.label("number")
 	v := load(Mem{Base: c.src})
 	found := YMM()
 	VPMAXUB(v, aboveNine, found)
 	VPCMPEQB(v, found, found)
 	VPOR(equalAny(v, bang), found, found)
 	maskBefore(found, c.src, c.end)
-	JNZ(LabelRef("not_number"))
+	JNZ(c.to("not_number"))
 	c.loop("number")
-	JMP(LabelRef("harmless"))
-	Label("not_number")
+	JMP(c.to("harmless"))
+	c.label("not_number")
 }
 
 // clearProse clears text without "=", "(", "|", "'!" or a full-width character.
@@ -58,7 +58,7 @@ func (c cell) clearProse() {
 	equals, parenthesis, bar, wide := constant('='), constant('('), constant('|'), constant(fullWidth)
 	apostrophe, bang := constant('\''), constant('!')
 	c.rewind()
-	Label("prose")
+	c.label("prose")
 	v := load(Mem{Base: c.src})
 	found := equalAny(load(Mem{Base: c.src, Disp: -1}), apostrophe)
 	VPAND(equalAny(v, bang), found, found)
@@ -66,5 +66,5 @@ func (c cell) clearProse() {
 	maskBefore(found, c.src, c.end)
 	JNZ(LabelRef("stop"))
 	c.loop("prose")
-	JMP(LabelRef("harmless"))
+	JMP(c.to("harmless"))
 }

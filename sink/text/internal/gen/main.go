@@ -16,9 +16,8 @@ const vector = 32
 
 // kernel holds the values that live from one row to the next.
 //
-// A row takes two passes. sortCells notes each cell's tag and span under its
-// column, as the sorter in Go does. writeCells then finds the filled columns, 32
-// at a time, and copies their text.
+// Rows are written cell by cell for as long as those come in the order of their
+// columns; see ordered.go. From the first that does not, each is sorted; see sorted.go.
 //
 // A field is written at out+column, and out advances only by the length of the
 // text, which leaves one byte for each delimiter. Every copy is followed by a
@@ -26,8 +25,6 @@ const vector = 32
 type kernel struct {
 	// next points to the next row of the input, and out into the output.
 	next, out Register
-	// tags and spans point to those of the sorter.
-	tags, spans Register
 	// These vectors hold one byte 32 times.
 	delimiter, quote, lf, cr, zero Register
 	// rowStart and rowOut are the values of next and out at the start of the row,
@@ -45,10 +42,8 @@ func main() {
 	Pragma("noescape")
 
 	k := newKernel()
-	Label("row")
-	k.startRow()
-	k.sortCells()
-	k.writeCells()
+	k.orderedRows()
+	k.sortedRows()
 
 	Label("stop")
 	returnOffset("data", k.rowStart, "read")
@@ -62,8 +57,6 @@ func newKernel() *kernel {
 	k := &kernel{
 		next:      base("data"),
 		out:       base("dst"),
-		tags:      base("tags"),
-		spans:     base("spans"),
 		delimiter: broadcast(Load(Param("delimiter"), GP32())),
 		quote:     constant('"'),
 		lf:        constant('\n'),
@@ -85,16 +78,14 @@ func newKernel() *kernel {
 	return k
 }
 
-// startRow notes the place to return if this row has to be left to Go.
-func (k *kernel) startRow() {
+// startRow notes the place to return if this row has to be left to Go, and returns
+// the place of its first cell.
+func (k *kernel) startRow() Register {
 	MOVQ(k.next, k.rowStart)
 	MOVQ(k.out, k.rowOut)
 	CMPQ(k.next, k.dataEnd)
 	JAE(LabelRef("stop"))
-}
 
-// sortCells files the cells that hold a value under their columns.
-func (k *kernel) sortCells() {
 	Comment("Check that the row fits even if all of it is quotes.")
 	at, size, most := GP64(), GP64(), GP64()
 	MOVL(Mem{Base: k.next}, size.As32())
@@ -105,89 +96,54 @@ func (k *kernel) sortCells() {
 	LEAQ(Mem{Base: k.out, Index: size, Scale: 2}, most)
 	CMPQ(most, k.outEnd)
 	JA(LabelRef("stop"))
+	return at
+}
 
-	slots, columns := base("slots"), length("spans")
-	head, tag, start := GP64(), GP64(), GP64()
-	JMP(LabelRef("more_cells"))
+// eachValue goes through the cells from at to the end of the row, and has take emit the code
+// for one that has a value and a column. at is then the end of its text.
+func (k *kernel) eachValue(prefix string, at Register, take func(start, tag, column GPVirtual)) {
+	slots := base("slots")
+	head, size, tag, start, column := GP64(), GP64(), GP64(), GP64(), GP64()
+	more := LabelRef(prefix + "more_cells")
+	JMP(more)
 
-	Label("long_cell")
+	Label(prefix + "long_cell")
 	MOVL(Mem{Base: start}, size.As32())
 	ADDQ(U8(row.Head), start)
-	JMP(LabelRef("sized"))
+	JMP(LabelRef(prefix + "sized"))
 
-	Label("cell")
+	Label(prefix + "cell")
 	MOVL(Mem{Base: at}, head.As32())
 	LEAQ(Mem{Base: at, Disp: row.Head}, start)
 	MOVL(head.As32(), size.As32())
 	ANDL(U32(row.Long), size.As32())
 	CMPL(size.As32(), U32(row.Long))
-	JE(LabelRef("long_cell"))
-	Label("sized")
+	JE(LabelRef(prefix + "long_cell"))
+	Label(prefix + "sized")
 	LEAQ(Mem{Base: start, Index: size, Scale: 1}, at)
-	MOVL(head.As32(), tag.As32())
-	SHRL(U8(row.TagShift), tag.As32())
+	RORXL(U8(row.TagShift), head.As32(), tag.As32())
 	SHRL(U8(row.SlotShift), head.As32())
 	CMPQ(head, address(Param("slots").Len()))
 	JAE(LabelRef("stop"))
-	column := GP64()
 	MOVL(Mem{Base: slots, Index: head, Scale: 4}, column.As32())
-	CMPQ(column, columns) // The comparison is unsigned, so it skips column -1.
-	JAE(LabelRef("more_cells"))
+	CMPQ(column, columnCount()) // The comparison is unsigned, so it skips column -1.
+	JAE(more)
 	const tagMask = 1<<(row.SlotShift-row.TagShift) - 1
 	ANDL(U8(tagMask), tag.As32())
 	CMPL(tag.As32(), U8(table.TagNull))
-	JBE(LabelRef("more_cells"))
-	MOVB(tag.As8(), Mem{Base: k.tags, Index: column, Scale: 1})
-	ADDQ(column, column) // A span takes two words.
-	MOVQ(start, Mem{Base: k.spans, Index: column, Scale: 8})
-	MOVQ(at, Mem{Base: k.spans, Index: column, Scale: 8, Disp: 8})
-	Label("more_cells")
+	JBE(more)
+	take(start, tag, column)
+
+	Label(string(more))
 	CMPQ(at, k.next)
-	JB(LabelRef("cell"))
+	JB(LabelRef(prefix + "cell"))
 	JA(LabelRef("stop"))
 }
 
-// writeCells writes the row, in blocks of 32 columns.
-func (k *kernel) writeCells() {
-	block, filled, column := GP64(), GP64(), GP64()
-	XORL(block.As32(), block.As32())
+func columnCount() Mem { return address(Param("spans").Len()) }
 
-	Label("block")
-	VMOVDQU(k.delimiter, Mem{Base: k.out, Index: block, Scale: 1})
-	tags := load(Mem{Base: k.tags, Index: block, Scale: 1})
-	VPCMPGTB(k.zero, tags, tags)
-	VPMOVMSKB(tags, filled.As32())
-	TESTL(filled.As32(), filled.As32())
-	JZ(LabelRef("next_block"))
-
-	Label("field")
-	c := cell{kernel: k, start: GP64(), end: GP64(), src: GP64(), dst: GP64(), column: column}
-	TZCNTL(filled.As32(), column.As32())
-	ADDQ(block, column)
-	LEAQ(Mem{Base: column, Index: column, Scale: 1}, c.end)
-	MOVQ(Mem{Base: k.spans, Index: c.end, Scale: 8}, c.start)
-	MOVQ(Mem{Base: k.spans, Index: c.end, Scale: 8, Disp: 8}, c.end)
-	CMPB(Mem{Base: k.tags, Index: column, Scale: 1}, U8(table.TagPlain))
-	JAE(LabelRef("text"))
-	c.literal()
-	Label("copied")
-	SUBQ(c.start, c.end)
-	ADDQ(c.end, k.out)
-	VMOVDQU(k.delimiter, Mem{Base: k.out, Index: column, Scale: 1})
-	BLSRL(filled.As32(), filled.As32())
-	JNZ(LabelRef("field"))
-	VMOVDQU(k.zero, Mem{Base: k.tags, Index: block, Scale: 1})
-
-	Label("next_block")
-	ADDQ(U8(vector), block)
-	CMPQ(block, address(Param("spans").Len()))
-	JB(LabelRef("block"))
-	ADDQ(address(Param("spans").Len()), k.out)
+// endRow ends the line, once all its delimiters are written.
+func (k *kernel) endRow() {
+	ADDQ(columnCount(), k.out)
 	MOVB(U8('\n'), Mem{Base: k.out, Disp: -1}) // It replaces the last delimiter.
-	JMP(LabelRef("row"))
-
-	// These stand outside the loop, which jumps to them.
-	c.text()
-	c.quoted()
-	c.formula()
 }
