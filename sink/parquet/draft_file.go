@@ -68,7 +68,13 @@ func (f *draftFile) flush() error {
 	if f == nil || f.w == nil {
 		return nil
 	}
-	return f.w.Flush()
+	if err := f.w.Flush(); err != nil {
+		return err
+	}
+	if output, ok := f.closer.(*tempfile.Output); ok {
+		return output.Flush()
+	}
+	return nil
 }
 
 func (f *draftFile) close() {

@@ -134,9 +134,11 @@ func randomTable(r *rand.Rand) sinktest.Data {
 	for seq := range 1 + r.IntN(3) {
 		var data []byte
 		rows := 1 + r.IntN(6)
-		for range rows {
+		// The assembly has a loop for as long as cells are in order, with few empty ones between them.
+		orderedRows := r.IntN(rows + 1)
+		for i := range rows {
 			order, at := r.Perm(len(slots))[:r.IntN(len(slots)+1)], len(data)
-			if r.IntN(2) == 0 {
+			if i < orderedRows {
 				slices.Sort(order)
 			}
 			data = row.Begin(data)
@@ -225,6 +227,26 @@ func BenchmarkEncode(b *testing.B) {
 				}
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N*filled), "ns/cell")
 			})
+		}
+	}
+}
+
+func TestEmptyFieldsBetweenCells(t *testing.T) {
+	// The assembly writes the delimiters of up to 32 at once.
+	const columns = 68
+	names := slices.Repeat([]string{"c"}, columns)
+	for first := range columns {
+		for second := first; second < columns; second++ {
+			r := make(cells, columns)
+			r[first], r[second] = num("1"), str("a")
+			d := sinktest.New("t", names, 2, r, r)
+			var out bytes.Buffer
+			if _, err := sinktest.Run(t.Context(), sink.Stream(&out, CSV{}), d); err != nil {
+				t.Fatal(err)
+			}
+			if want := plain(CSV{}, d); !bytes.Equal(out.Bytes(), want) {
+				t.Fatalf("with cells at %d and %d:\n got %s\nwant %s", first, second, out.Bytes(), want)
+			}
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // Content returns a reader of what has been written, or nil where that goes straight
-// to a device or a pipe. It serves until the file is committed or closed.
+// to a device or a pipe. It serves from [Output.Flush] until the file is committed or closed.
 func (o *Output) Content() io.ReaderAt {
 	if o.isDirect() {
 		return nil
@@ -32,6 +32,8 @@ func (o *Output) Adopt(other *Output) bool {
 	o.reserved, other.reserved = other.reserved, 0
 	o.sent, other.sent = other.sent, 0
 	o.early, other.early = other.early, o.early
+	o.uncached, other.uncached = other.uncached, nil
+	o.lost, other.lost = other.lost, nil
 	return true
 }
 

@@ -24,6 +24,9 @@ func (o *Output) syncContent() error {
 	if o.isDirect() {
 		return nil
 	}
+	if err := o.Flush(); err != nil {
+		return err
+	}
 	if o.reserved > o.size {
 		if err := o.file.Truncate(o.size); err != nil {
 			return err

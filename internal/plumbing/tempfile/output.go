@@ -20,6 +20,10 @@ type Output struct {
 	reserved int64 // How many bytes have been given blocks ahead of time.
 	sent     int64 // How many bytes there were when early was last asked to sync.
 	early    earlySync
+	// uncached is nil while bytes go through the system's cache.
+	uncached *uncached
+	// lost is why bytes that Write has taken did not reach the file.
+	lost error
 
 	finished  bool
 	finishErr error
@@ -147,10 +151,42 @@ func (o *Output) Write(p []byte) (int, error) {
 		return 0, o.failed("write", fs.ErrClosed)
 	}
 	o.reserve(o.size + int64(len(p)))
-	n, err := o.file.Write(p)
-	o.size += int64(n)
+	if err := o.add(p); err != nil {
+		return 0, o.failed("write", err)
+	}
 	o.sendToDisk()
-	return n, o.failed("write", err)
+	return len(p), nil
+}
+
+func (o *Output) add(p []byte) error {
+	if left := uncachedFrom - o.size; left > 0 && left <= int64(len(p)) {
+		if err := o.addCached(p[:left]); err != nil {
+			return err
+		}
+		p = p[left:]
+		o.uncached = newUncached(o.file, o.size)
+	}
+	if o.uncached == nil {
+		return o.addCached(p)
+	}
+	o.size += int64(len(p))
+	return o.uncached.write(p)
+}
+
+func (o *Output) addCached(p []byte) error {
+	n, err := o.file.WriteAt(p, o.size)
+	o.size += int64(n)
+	return err
+}
+
+// Flush returns once [Output.Content] has all that has been written. A large file is written
+// faster before that than after it.
+func (o *Output) Flush() error {
+	if o.uncached != nil {
+		o.lost = o.uncached.close()
+		o.uncached = nil
+	}
+	return o.failed("write", o.lost)
 }
 
 // reserve gives a file that is about to reach size its blocks ahead of time,
@@ -178,7 +214,8 @@ func (o *Output) sendToDisk() {
 
 // Close discards the file unless it was committed. It may be called again.
 func (o *Output) Close() error {
-	_ = o.early.stop() // Finish has told of a failure, if that matters.
+	_ = o.Flush() // Finish has told of a failure, if that matters.
+	_ = o.early.stop()
 	_ = o.file.Close() // Commit has closed it, or its content does not matter.
 	return o.removeTemp()
 }

@@ -1,6 +1,7 @@
 package tempfile
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"strconv"
@@ -34,9 +35,7 @@ func procPath(f *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(f.
 // it may have. That takes a third off the cost of writing to ext4; other file
 // systems gain nothing, or lose their compression.
 func preallocate(f *os.File, offset, size int64) bool {
-	var system unix.Statfs_t
-	err := unix.Fstatfs(int(f.Fd()), &system)
-	if err != nil || system.Type != unix.EXT4_SUPER_MAGIC {
+	if fileSystemOf(f) != unix.EXT4_SUPER_MAGIC {
 		return false
 	}
 	// If the disk is full, the write that follows reports it.
@@ -47,3 +46,21 @@ func preallocate(f *os.File, offset, size int64) bool {
 // startWriting has the disk begin with the content of f, and does not wait for it. The sync
 // that must follow reports any failure.
 func startWriting(f *os.File) { _ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) }
+
+// openUncached opens f again, for writes that go straight to the disk. File systems other than
+// these may lose their compression by that, or wait for a server at each write.
+func openUncached(f *os.File) (*os.File, error) {
+	if kind := fileSystemOf(f); kind != unix.EXT4_SUPER_MAGIC && kind != unix.XFS_SUPER_MAGIC {
+		return nil, errors.ErrUnsupported
+	}
+	return os.OpenFile(procPath(f), os.O_WRONLY|unix.O_DIRECT, 0)
+}
+
+// fileSystemOf returns the number of the kind that holds f, or zero.
+func fileSystemOf(f *os.File) int64 {
+	var system unix.Statfs_t
+	if err := unix.Fstatfs(int(f.Fd()), &system); err != nil {
+		return 0
+	}
+	return int64(system.Type) //nolint:unconvert // Its type depends on the processor.
+}

@@ -18,3 +18,5 @@ func link(*os.File, string) error { return errors.ErrUnsupported }
 func preallocate(*os.File, int64, int64) bool { return false }
 
 func startWriting(*os.File) {}
+
+func openUncached(*os.File) (*os.File, error) { return nil, errors.ErrUnsupported }
