@@ -91,7 +91,7 @@ type sizes struct {
 }
 
 var defaultSizes = sizes{
-	page:         128 << 10,
+	page:         64 << 10,
 	openPages:    10 << 20,
 	dictionary:   1 << 20,
 	dictionaries: 24 << 20,
