@@ -28,6 +28,8 @@ type run struct {
 	next     manifest.Manifest
 	// number is that of the run's first part.
 	number int
+	// announcedRows counts the rows of the tables that Begin was given.
+	announcedRows int64
 	// added lists the new files that the old manifest does not, parents before children.
 	added []string
 
@@ -226,6 +228,15 @@ func (d *directory) Write(ctx context.Context, t *table.Table) (table.Writer, er
 		return nil, err
 	}
 	return writeFile(ctx, d.finishLater(up, t), d.format, t, d.ifExists)
+}
+
+// CanAmend implements [table.Amender].
+func (d *directory) CanAmend() bool { return d.format.Limits().Streams }
+
+// Amend implements [table.Amender].
+func (d *directory) Amend(t table.Table) {
+	d.run.next.Entry(t.Name).Rows -= d.run.announcedRows
+	d.run.next.Update(t)
 }
 
 // Merge fails, as a directory's files are not searched for keys.

@@ -19,7 +19,7 @@ func directoryLimits(format table.Format) table.Limits {
 	limits := format.Limits()
 	limits.ManyTables = true
 	limits.Partitions = true
-	limits.Streams = false // The manifest needs the number of rows.
+	limits.Streams = false // The manifest needs the number of rows; see [table.Amender].
 	limits.Table = table.NameLimits{MaxBytes: 200, FoldCase: true, Clean: fileName}
 	return limits
 }

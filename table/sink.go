@@ -23,6 +23,8 @@ import (
 // checkpoint and has no rows may go straight to Commit, which then changes no
 // table.
 //
+// Only a stream, or an [Amender], may get those calls before the input has been read.
+//
 // Nothing shows at the destination before Commit, unless it is a stream, which
 // cannot take back what it was given. A sink that keeps nothing from run to run
 // embeds [Stateless] for Stored, Lock, Advance and Merge.
@@ -107,6 +109,17 @@ type Sink interface {
 	// run's context has ended. An error from it does not undo a commit. Calling it
 	// again does nothing.
 	Close() error
+}
+
+// Amender is a [Sink] that stores what it is told of its tables, and can yet take the rows of
+// one while they are read. A run does that with a large table that a schema fixes. Lock, Begin
+// and Write then come early, and the table tells only of the records so far.
+type Amender interface {
+	// CanAmend reports whether the sink allows that with its settings.
+	CanAmend() bool
+	// Amend gives the table as the whole input has left it, before Commit. It has the columns
+	// that Begin was given, but more rows, and may know more paths.
+	Amend(t Table)
 }
 
 // FeedAware is a [Sink] that wants to know when its runs are the ticks of a live

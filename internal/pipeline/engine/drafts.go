@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	// A table is drafted once its rows take this share of the memory. By then most of its
-	// columns have shown their types, and a smaller table would gain nothing.
-	draftAfterShare = 64
 	// mostDrafts is the number of tables that are drafted, where a run may have several.
 	mostDrafts = 4
 	// A batch has at least the rows of a quarter of a chunk, and so many bytes for each
@@ -128,7 +125,7 @@ func (all *drafts) arrived(due []job, t *profile.Table, segments []segment) []jo
 	if last.Size > largeRecord {
 		td.stopped = true
 	}
-	if !td.stopped && td.draft == nil && td.size >= all.dataset.options.Memory/draftAfterShare {
+	if !td.stopped && td.draft == nil && td.size >= all.dataset.options.Memory/followAfterShare {
 		td.stopped = !all.start(td)
 	}
 	if td.stopped || td.draft == nil {

@@ -92,8 +92,8 @@ func (d *Dataset) commit(ctx context.Context, sink table.Sink, checkpoint *table
 
 // lock locks the sink, unless a stream has.
 func (d *Dataset) lock(ctx context.Context, sink table.Sink) ([]table.Table, error) {
-	if d.stream.hasBegun() {
-		return nil, nil
+	if d.stream != nil && d.stream.isLocked {
+		return d.stream.stored, nil
 	}
 	return sink.Lock(ctx)
 }

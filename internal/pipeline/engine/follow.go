@@ -29,6 +29,10 @@ type follower interface {
 	close()
 }
 
+// A table is drafted, or streamed under a lock, once its rows take this share of the memory.
+// By then most of its columns have shown their types, and a smaller table would gain nothing.
+const followAfterShare = 64
+
 // job encodes one batch. It may wait for jobs that were made before it. If it fails,
 // it wakes those that wait for it.
 type job func(ctx context.Context, h *hands) error

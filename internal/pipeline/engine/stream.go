@@ -10,6 +10,7 @@ import (
 	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/layout"
 	"github.com/unnest/unnest/internal/pipeline/profile"
+	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/table"
 )
 
@@ -20,8 +21,15 @@ type stream struct {
 	// ctx governs the sink's writer, and ends with the first job that fails.
 	ctx    context.Context //nolint:containedctx // It lasts as long as that writer.
 	cancel context.CancelCauseFunc
+	// amender is the sink if that stores tables, and nil for a file or a pipe.
+	amender table.Amender
+	// lacking is how many more bytes of rows must come before the stream begins.
+	lacking int64
 
-	// early is the layout that was made at the first rows. It stays nil unless that is final.
+	// stored is what the sink has returned, once isLocked is set.
+	stored   []table.Table
+	isLocked bool
+	// early is the layout that the sink has begun with. It stays nil unless that is final.
 	early *layout.Layout
 	// stopped is set where the rest of the rows are left to [Dataset.Write].
 	stopped bool
@@ -41,13 +49,29 @@ type stream struct {
 // newStream returns nil unless the run may turn out to be a stream.
 func newStream(ctx context.Context, d *Dataset) *stream {
 	// What a stream has been given cannot be taken back to set a broken file aside.
-	if d.sink == nil || !d.sink.Limits().Streams || !d.plan.HasFixedColumns() || d.options.findsBroken {
+	if d.sink == nil || !d.plan.HasFixedColumns() || d.options.findsBroken {
 		return nil
 	}
 	s := &stream{dataset: d}
+	if !d.sink.Limits().Streams {
+		amender, ok := d.sink.(table.Amender)
+		if !ok || !amender.CanAmend() || !d.mayLockEarly() {
+			return nil
+		}
+		s.amender = amender
+		s.lacking = d.options.Memory / followAfterShare
+	}
 	s.ctx, s.cancel = context.WithCancelCause(d.forWriters(ctx))
 	s.queue.start(&d.kept, tableRows{}, 0, s.cancel)
 	return s
+}
+
+// mayLockEarly reports whether a sink that stores tables may be locked while the run reads.
+// Others would wait for as long as a pipe is silent. A checkpoint must precede the rows, and
+// partitions need them all.
+func (d *Dataset) mayLockEarly() bool {
+	isStream := func(in source.Input) bool { return in.File == nil }
+	return !slices.ContainsFunc(d.inputs, isStream) && !d.options.OnlyNew && len(d.plan.PartitionBy) == 0
 }
 
 func (s *stream) follows(*profile.Table) bool  { return !s.stopped }
@@ -55,41 +79,93 @@ func (*stream) passesOver(*profile.Table) bool { return false }
 func (*stream) sighted(profile.Sighting)       {}
 
 func (s *stream) arrived(due []job, t *profile.Table, segments []segment) []job {
+	last := segments[len(segments)-1]
+	s.lacking -= int64(last.Size)
 	// While a large record is read, memory has no room for encoding it too.
-	s.stopped = s.stopped || segments[len(segments)-1].Size > largeRecord
-	if s.stopped {
+	s.stopped = s.stopped || last.Size > largeRecord
+	if s.stopped || s.lacking > 0 {
 		return due
 	}
-	p := s.dataset.Profile
-	p.Lock()
-	defer p.Unlock()
-	if s.early == nil && !s.layOut() {
-		s.stopped = true
-		return due
+	if s.early == nil {
+		err := s.begin(rowsThrough(segments))
+		s.stopped = s.early == nil
+		if err != nil {
+			return append(due, func(context.Context, *hands) error { return err })
+		}
+		if s.stopped {
+			return due
+		}
 	}
-	if len(s.slots) < t.Slots {
-		s.slots = append(slices.Clip(s.slots), slices.Repeat([]int32{noColumn}, t.Slots-len(s.slots))...)
+	slots := s.slotsOf(t)
+	for ; s.batches < len(segments); s.batches++ {
+		b := batch{seq: s.batches, segments: segments[s.batches:][:1]}
+		due = append(due, func(_ context.Context, h *hands) error { return s.write(h, t, b, slots) })
 	}
-	b := batch{seq: s.batches, segments: segments[len(segments)-1:]}
-	s.batches++
-	slots := s.slots
-	return append(due, func(_ context.Context, h *hands) error { return s.write(h, t, b, slots) })
+	return due
 }
 
 const noColumn = -1
 
-// layOut lays out what has been read, and reports whether no later record can change that.
-func (s *stream) layOut() bool {
-	noSift := func(*profile.Table, []*drift.Sieve) error { return nil }
-	l, err := layout.New(s.dataset.Profile, s.dataset.sink.Limits(), nil, noSift)
-	isUndeclared := func(c table.Column) bool { return !c.Declared }
-	if err != nil || len(l.Tables) != 1 || slices.ContainsFunc(l.Tables[0].Columns, isUndeclared) {
-		return false // The layout of the whole input reports the error, if it still has it.
+func (s *stream) slotsOf(t *profile.Table) []int32 {
+	p := s.dataset.Profile
+	p.Lock()
+	defer p.Unlock()
+	if len(s.slots) < t.Slots {
+		s.slots = append(slices.Clip(s.slots), slices.Repeat([]int32{noColumn}, t.Slots-len(s.slots))...)
 	}
+	return s.slots
+}
+
+// begin announces the table to the sink, and sets early, if no later record can change that.
+// Otherwise it leaves all to [Dataset.Write].
+func (s *stream) begin(rows int64) (err error) {
+	isUndeclared := func(c table.Column) bool { return !c.Declared }
+	l := s.layOut()
+	if l == nil || slices.ContainsFunc(l.Tables[0].Columns, isUndeclared) {
+		return nil
+	}
+	sink := s.dataset.sink
+	s.stored, err = sink.Lock(s.ctx)
+	if err != nil {
+		return err
+	}
+	s.isLocked = true
+	// The stored table may have more columns, but those get no values.
+	if len(s.stored) > 0 {
+		l = s.layOut()
+	}
+	if l == nil {
+		return nil
+	}
+
 	l.Tables[0].Rows = 0
+	if s.amender != nil {
+		l.Tables[0].Rows = rows
+	}
+	err = sink.Begin(s.ctx, l.Tables)
+	if _, isRefused := errors.AsType[*table.RefusedError](err); isRefused {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	s.early = l
 	s.slots = l.Mappings[0].Slots
-	return true
+	return nil
+}
+
+// layOut lays out what has been read. It returns nil unless that gives one table, whose rows
+// can be written as they are kept. The layout of the whole input reports any error that lasts.
+func (s *stream) layOut() *layout.Layout {
+	p := s.dataset.Profile
+	p.Lock()
+	defer p.Unlock()
+	noSift := func(*profile.Table, []*drift.Sieve) error { return nil }
+	l, err := layout.New(p, s.dataset.sink.Limits(), s.stored, noSift)
+	if err != nil || len(l.Tables) != 1 || len(l.Tables[0].PartitionBy) > 0 || l.Mappings[0].Rewrites != nil {
+		return nil
+	}
+	return l
 }
 
 func (*stream) ended(due []job, _ map[*profile.Table][]segment) []job { return due }
@@ -105,7 +181,7 @@ func (s *stream) write(h *hands, t *profile.Table, b batch, slots []int32) error
 	return context.Cause(s.ctx)
 }
 
-// enlist gives e an encoder of the sink, whose table it begins for the first.
+// enlist gives e an encoder of the sink, whose writer it makes for the first.
 func (s *stream) enlist(e *streamEncoder) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -113,7 +189,7 @@ func (s *stream) enlist(e *streamEncoder) (err error) {
 		return context.Cause(s.ctx)
 	}
 	if s.writer == nil {
-		s.writer, err = s.begin()
+		s.writer, err = s.dataset.sink.Write(s.ctx, &s.early.Tables[0])
 	}
 	if err != nil {
 		s.cancel(err)
@@ -122,17 +198,6 @@ func (s *stream) enlist(e *streamEncoder) (err error) {
 	e.encoder = s.writer.Encoder()
 	s.encoders = append(s.encoders, e)
 	return nil
-}
-
-func (s *stream) begin() (table.Writer, error) {
-	sink := s.dataset.sink
-	if _, err := sink.Lock(s.ctx); err != nil {
-		return nil, err
-	}
-	if err := sink.Begin(s.ctx, s.early.Tables); err != nil {
-		return nil, err
-	}
-	return sink.Write(s.ctx, &s.early.Tables[0])
 }
 
 // hasBegun reports whether the sink has been given rows. s may be nil.

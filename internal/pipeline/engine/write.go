@@ -97,7 +97,13 @@ func (w *writing) endStream(ctx context.Context) error {
 		return err
 	}
 	w.writtenRows = w.totalRows - countRows(rows.segments)
-	return w.fill(ctx, s.writer, 0, toWrite{rows: rows, counts: counts}, defaultBatchBytes)
+	if err := w.fill(ctx, s.writer, 0, toWrite{rows: rows, counts: counts}, defaultBatchBytes); err != nil {
+		return err
+	}
+	if s.amender != nil {
+		s.amender.Amend(w.layout.Tables[0])
+	}
+	return nil
 }
 
 // toWrite is what a table's writer has yet to get.

@@ -31,7 +31,7 @@ func (s *run) writer(ctx context.Context, t *table.Table) (table.Writer, error) 
 	if !s.appends() && !s.hasRows() {
 		return noRows{}, nil
 	}
-	l := s.loads[slices.IndexFunc(s.loads, func(l *load) bool { return l.Name == t.Name })]
+	l := s.loadOf(t)
 	switch {
 	case !s.appends():
 		return s.db.Load(ctx, s.db.Table(l.Name), physical(withTypesOf(&l.Table, t)), l.fresh)
@@ -47,6 +47,30 @@ func (s *run) writer(ctx context.Context, t *table.Table) (table.Writer, error) 
 // load returns the writer that adds rows to a table as they are.
 func (s *run) load(ctx context.Context, l *load) (table.Writer, error) {
 	return s.db.Load(ctx, s.db.Table(l.Name), physical(&l.Table), l.fresh)
+}
+
+// CanAmend implements [table.Amender]. A merge needs all keys before any row.
+func (s *run) CanAmend() bool { return s.mode != sink.Merge }
+
+// Amend implements [table.Amender]. In a replace, the table that stands may have other
+// columns than t, and in another order.
+func (s *run) Amend(t table.Table) {
+	paths := map[string][]string{}
+	for _, c := range t.Columns {
+		paths[c.Name] = c.Paths
+	}
+	l := s.loadOf(&t)
+	l.Rows = t.Rows
+	l.Opened = t.Opened
+	for i, c := range l.Columns {
+		if final, isInRun := paths[c.Name]; isInRun {
+			l.Columns[i].Paths = final
+		}
+	}
+}
+
+func (s *run) loadOf(t *table.Table) *load {
+	return s.loads[slices.IndexFunc(s.loads, func(l *load) bool { return l.Name == t.Name })]
 }
 
 // withTypesOf returns t with the types that its columns have in standing. The rows
