@@ -120,15 +120,20 @@ var otlp = &Kind{
 
 // ga4 follows the values of parameters and user properties in the export of
 // Google Analytics 4, which has a member for each type and fills at most one.
-var ga4 = &Kind{
-	Name: "ga4",
-	several: oneFilled("set_timestamp_micros", []wrapper{
-		keyed("string_value", text),
-		keyed("int_value", integer),
-		keyed("double_value", float),
-		keyed("float_value", float),
-	}),
-	keysOfSeveral: []string{"set_timestamp_micros", "string_value", "int_value", "double_value", "float_value"},
+var ga4 = withOneFilled("ga4", "set_timestamp_micros", []wrapper{
+	keyed("string_value", text),
+	keyed("int_value", integer),
+	keyed("double_value", float),
+	keyed("float_value", float),
+})
+
+// withOneFilled returns a kind whose only form is [oneFilled].
+func withOneFilled(name, detail string, types []wrapper) *Kind {
+	k := &Kind{Name: name, several: oneFilled(detail, types), keysOfSeveral: []string{detail}}
+	for _, w := range types {
+		k.keysOfSeveral = append(k.keysOfSeveral, w.key)
+	}
+	return k
 }
 
 // repeatedValues is a list in the JSON of Protocol Buffers, which leaves out an empty one.

@@ -21,10 +21,8 @@ func (u *Unwrapper) scalar(p int) (text []byte, end int) {
 	if scan.OpensContainer(first) {
 		return nil, scan.Refused
 	}
-	if first == '"' {
-		if quote := u.in.Plain(p + 1); u.in.At(quote) == '"' {
-			return u.in.Slice(p+1, quote), quote + 1
-		}
+	if _, end := usualText(u.in.Text, p); end != scan.Refused {
+		return u.in.Slice(p+1, end-1), end
 	}
 	end = u.in.Value(p, 0)
 	switch {

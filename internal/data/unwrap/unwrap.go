@@ -101,10 +101,8 @@ func (u *Unwrapper) verbatim(p int) int {
 
 // skip checks the value at p without using it. Most are texts without an escape.
 func (u *Unwrapper) skip(p int) int {
-	if u.in.At(p) == '"' {
-		if quote := u.in.Plain(p + 1); u.in.At(quote) == '"' {
-			return quote + 1
-		}
+	if _, end := usualText(u.in.Text, p); end != scan.Refused {
+		return end
 	}
 	return u.in.Value(p, u.depth)
 }
@@ -244,7 +242,7 @@ func (u *Unwrapper) ofFirstKey(p int) (_ *wrapper, value int) {
 	in := u.in.Text
 	for i := range u.Kind.wrappers {
 		w := &u.Kind.wrappers[i]
-		if w.opening.StartsAt(in, p) && (w.opening.Size <= scan.ShortPrediction || w.opening.EndsAt(in, p)) {
+		if w.opening.StandsAt(in, p) {
 			return w, in.Space(p + w.opening.Size)
 		}
 	}

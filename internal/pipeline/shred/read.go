@@ -21,7 +21,7 @@ type openChunk struct {
 	// record is the open record, with its key if it has one. Its Value is
 	// [scan.Refused] if that key is not valid.
 	record scan.Entry
-	// mayBeUsual is [chunkReader.takesUsualRecords].
+	// mayBeUsual is set where no rule needs whole records, so that usual ones are spared a transaction.
 	mayBeUsual bool
 	// vetted is set once the record is known to be valid JSON.
 	vetted bool
