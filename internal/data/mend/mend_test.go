@@ -59,6 +59,17 @@ func TestLenient(t *testing.T) {
 	}
 }
 
+func TestLinesOfALogEndInAnyWay(t *testing.T) {
+	const want = `{"p":"hi"}|{"p":"x","a":1}||{"p":"y","a":2}`
+	for end, mendedEnd := range map[string]string{"\n": "\n", "\r\n": "\r\n", "\r": "\n"} {
+		log := strings.ReplaceAll(`hi|x {"a":1}||y {"a":2}`, "|", end)
+		mended, _, _ := inParts(Options{LinePrefix: "p"}, log, 1)
+		if got := strings.ReplaceAll(string(mended), mendedEnd, "|"); got != want {
+			t.Errorf("%q gives %q", log, mended)
+		}
+	}
+}
+
 func TestProseIsNoContainer(t *testing.T) {
 	for _, prose := range []string{
 		"[see note]", "{name}", "{a b: 1}", "[1], [2]", "[1] // see [2]", "{{x}}", "[it's]", "[...]", "[1,2", "{a: b}", "[2031-01-01]", "x = [1]", "{}; {}",
@@ -86,6 +97,7 @@ func FuzzMend(f *testing.F) {
 		f.Add(e.in, uint8(0))
 	}
 	f.Add("a 'b' {c: 1,}\r\n\n {} \nno record", uint8(2))
+	f.Add("a {}\r\rb\r\r\n{c: 1}\r", uint8(0))
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
 		for _, o := range []Options{lenient, {LinePrefix: "p"}, {Lenient: true, LinePrefix: "p"}} {
 			mended, edits, counts := inParts(o, text, len(text))

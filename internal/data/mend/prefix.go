@@ -2,6 +2,7 @@ package mend
 
 import (
 	"bytes"
+	"iter"
 
 	"github.com/unnest/unnest/internal/data/scan"
 )
@@ -14,8 +15,8 @@ func (m *Mender) prefixedLines() int {
 	if m.grammar.inBadLine {
 		start = m.restOfBadLine(0)
 	}
-	for line := range bytes.Lines(all[start:]) {
-		if !ended && !bytes.HasSuffix(line, []byte{'\n'}) {
+	for line, endsInCR := range logLines(all[start:]) {
+		if !ended && !endsInCR && !bytes.HasSuffix(line, []byte{'\n'}) {
 			break
 		}
 		// Each line is a text of its own, so that a fault cannot reach the next.
@@ -26,9 +27,36 @@ func (m *Mender) prefixedLines() int {
 			m.prefixedLine(start, opening)
 		}
 		start += len(line)
+		if endsInCR {
+			m.src = all
+			m.beginEdit(start - 1)
+			m.out = append(m.out, '\n')
+			m.endEdit(start)
+		}
 	}
 	m.src = all
 	return start
+}
+
+// logLines is like [bytes.Lines], but a CR that other text than an LF follows ends a line too.
+func logLines(text []byte) iter.Seq2[[]byte, bool] {
+	return func(yield func(line []byte, endsInCR bool) bool) {
+		for line := range bytes.Lines(text) {
+			for {
+				size := bytes.IndexByte(line, '\r') + 1
+				if size == 0 || size == len(line) || line[size] == '\n' {
+					break
+				}
+				if !yield(line[:size], true) {
+					return
+				}
+				line = line[size:]
+			}
+			if !yield(line, false) {
+				return
+			}
+		}
+	}
 }
 
 // prefixedLine makes the prefix of the line at start the first member of its record.
