@@ -21,20 +21,19 @@ type placed struct {
 // They differ from each other in about one cell of so many.
 func randomRows(random *rand.Rand, rows int, slots []int32, columns, oneIn int) (data []byte, want [][]placed) {
 	want = make([][]placed, columns)
-	isOdd := func() bool { return random.IntN(oneIn) == 0 }
 	for r := range rows {
 		start := len(data)
 		data = row.Begin(data)
 		for slot, column := range slots {
 			tag, length := table.TagPlain, random.IntN(12)
-			switch {
-			case isOdd():
+			switch luck := random.IntN(oneIn); {
+			case luck == 0:
 				continue
-			case isOdd() || slot%7 == 3:
+			case luck == 1 || slot%7 == 3:
 				tag, length = table.TagNull, 0
-			case isOdd():
+			case luck == 2:
 				tag = table.TagText
-			case isOdd() || slot == 12:
+			case luck == 3 || slot == 12:
 				length = []int{row.Long / 2, row.Long/2 + 1, row.Long - 1, row.Long, 2 * row.Long}[random.IntN(5)]
 			}
 			text := strings.Repeat(string(rune('a'+r%26)), length)

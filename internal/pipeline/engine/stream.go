@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/unnest/unnest/internal/data/draft"
 	"github.com/unnest/unnest/internal/data/row"
 	"github.com/unnest/unnest/internal/pipeline/drift"
 	"github.com/unnest/unnest/internal/pipeline/layout"
@@ -56,6 +57,10 @@ func newStream(ctx context.Context, d *Dataset) *stream {
 	if !d.sink.Limits().Streams {
 		amender, ok := d.sink.(table.Amender)
 		if !ok || !amender.CanAmend() || !d.mayLockEarly() {
+			return nil
+		}
+		// An addition that the schema lacks stops a stream, and by then it is too late for a draft.
+		if _, makesDrafts := d.sink.(draft.Maker); makesDrafts && len(d.plan.Additions) > 0 {
 			return nil
 		}
 		s.amender = amender

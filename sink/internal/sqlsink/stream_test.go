@@ -12,6 +12,7 @@ import (
 
 	"github.com/unnest/unnest"
 	"github.com/unnest/unnest/sink"
+	"github.com/unnest/unnest/sink/parquet"
 	"github.com/unnest/unnest/sink/text"
 	"github.com/unnest/unnest/source"
 	"github.com/unnest/unnest/spec"
@@ -129,6 +130,22 @@ func TestRowsOfASchemaNeedNoTemporaryFile(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnAdditionLeavesParquetItsDraft(t *testing.T) {
+	withAddition := func(s *unnest.Spec) {
+		s.Schema = &spec.Schema{Columns: []spec.Column{
+			{Name: "id", Type: table.Type{Kind: table.Int64}},
+			{Name: "text", Type: table.Type{Kind: table.String}},
+		}}
+		s.Add = []spec.Constant{{Name: "from", Text: "here"}}
+	}
+	firstRecord, _, _ := strings.Cut(manyRecords, "\n")
+	to := sink.Dir(sink.Local(t.TempDir()), parquet.Format{}, sink.Fail)
+	got := loadFile(t, fileOf(t, strings.Repeat(firstRecord+"\n", 7000)), to, filepath.Join(t.TempDir(), "missing"), unnest.Edit(withAddition))
+	if !strings.Contains(got, `"rows":7000`) {
+		t.Error(got)
 	}
 }
 
