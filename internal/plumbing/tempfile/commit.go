@@ -51,7 +51,7 @@ func (o *Output) CommitNew() error {
 	return o.commit(o.claim)
 }
 
-func (o *Output) commit(giveName func() error) error {
+func (o *Output) commit(giveName func(*Folders) error) error {
 	if err := o.Finish(); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (o *Output) commit(giveName func() error) error {
 	if err := folders.make(filepath.Dir(o.target)); err != nil {
 		return o.failed("write", err)
 	}
-	if err := giveName(); err != nil {
+	if err := giveName(folders); err != nil {
 		return o.failed("write", err)
 	}
 	folders.add(filepath.Dir(o.target))
@@ -76,9 +76,9 @@ func (o *Output) commit(giveName func() error) error {
 }
 
 // replace gives the file its name, whether or not the name is taken.
-func (o *Output) replace() error {
+func (o *Output) replace(folders *Folders) error {
 	if o.temp == "" {
-		err := o.claim()
+		err := o.claim(folders)
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -89,6 +89,10 @@ func (o *Output) replace() error {
 			return err
 		}
 		o.temp = temp
+		// The old file must not give way to one that the disk still has as deleted; see link.
+		if err := syncIfAble(o.file); err != nil {
+			return err
+		}
 	}
 	if err := o.file.Close(); err != nil {
 		return err
@@ -97,11 +101,12 @@ func (o *Output) replace() error {
 }
 
 // claim gives the file its name only if the name is free.
-func (o *Output) claim() error {
+func (o *Output) claim(folders *Folders) error {
 	if o.temp == "" {
 		if err := link(o.file, o.target); err != nil {
 			return err
 		}
+		folders.add(o.target) // The file needs another sync; see link.
 		return o.file.Close()
 	}
 	if err := o.file.Close(); err != nil {

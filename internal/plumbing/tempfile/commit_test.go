@@ -71,11 +71,20 @@ func TestOrderOfSyncs(t *testing.T) {
 			got = nil
 		}
 
-		check(t, written(t, open, path, "old").CommitNew())
-		expect("3 bytes: ", ".: old", "a: old", "a/b: old")
+		first := written(t, open, path, "old")
+		isNameless := first.temp == ""
+		// A file without a name is synced again once it has one, and before it replaces another.
+		again := func(sync string) []string {
+			if isNameless {
+				return []string{sync}
+			}
+			return nil
+		}
+		check(t, first.CommitNew())
+		expect(append([]string{"3 bytes: ", ".: old", "a: old", "a/b: old"}, again("3 bytes: old")...)...)
 
 		check(t, written(t, open, path, "newer").Commit())
-		expect("5 bytes: old", "a/b: newer")
+		expect(append(again("5 bytes: old"), "5 bytes: old", "a/b: newer")...)
 
 		out := written(t, open, path, "newest")
 		check(t, out.Finish())
@@ -83,7 +92,7 @@ func TestOrderOfSyncs(t *testing.T) {
 		var folders Folders
 		folders.Watch(out)
 		check(t, out.Commit())
-		expect()
+		expect(again("6 bytes: newer")...)
 		check(t, folders.Sync())
 		expect("a/b: newest")
 	})

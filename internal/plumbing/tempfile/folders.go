@@ -12,7 +12,8 @@ import (
 )
 
 // Folders lists the folders that have got new entries, so that a caller who commits many
-// files syncs each folder once. It is safe for concurrent use, and its zero value is empty.
+// files syncs each folder once. Files that have got their first name are synced with them.
+// It is safe for concurrent use, and its zero value is empty.
 type Folders struct {
 	mu      sync.Mutex
 	changed map[string]bool

@@ -6,7 +6,7 @@
 // an output has a hidden name near its destination.
 //
 // An output is committed in three steps: its content is synced, it gets its name
-// in one atomic call, and its folder is synced. So after a power cut the name
+// in one atomic call, and that name is synced. So after a power cut the name
 // leads to the whole old file or to the whole new one.
 package tempfile
 

@@ -24,7 +24,8 @@ func openNameless(dir string, perm fs.FileMode) (*os.File, error) {
 	return f, nil
 }
 
-// link gives a nameless file a path that is not taken.
+// link gives a nameless file a path that is not taken. The file must then be synced again:
+// until that, ext4 without a journal has it on the disk as deleted, whatever its folder says.
 func link(f *os.File, path string) error {
 	return unix.Linkat(unix.AT_FDCWD, procPath(f), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
 }
