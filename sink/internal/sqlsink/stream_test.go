@@ -44,6 +44,11 @@ func declared(id table.Kind) unnest.Option {
 // loadFile returns the report or the error as text.
 func loadFile(t *testing.T, path string, to table.Sink, tempDir string, option unnest.Option) string {
 	t.Helper()
+	return loadOnThreads(t, 2, path, to, tempDir, option)
+}
+
+func loadOnThreads(t *testing.T, threads int, path string, to table.Sink, tempDir string, option unnest.Option) string {
+	t.Helper()
 	inputs, err := source.Options{}.Inputs(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
@@ -52,7 +57,7 @@ func loadFile(t *testing.T, path string, to table.Sink, tempDir string, option u
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := n.Run(t.Context(), inputs, to, unnest.RunOptions{Table: "t", Memory: 64 << 20, Threads: 2, TempDir: tempDir})
+	report, err := n.Run(t.Context(), inputs, to, unnest.RunOptions{Table: "t", Memory: 64 << 20, Threads: threads, TempDir: tempDir})
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -143,7 +148,8 @@ func TestAnAdditionLeavesParquetItsDraft(t *testing.T) {
 	}
 	firstRecord, _, _ := strings.Cut(manyRecords, "\n")
 	to := sink.Dir(sink.Local(t.TempDir()), parquet.Format{}, sink.Fail)
-	got := loadFile(t, fileOf(t, strings.Repeat(firstRecord+"\n", 7000)), to, filepath.Join(t.TempDir(), "missing"), unnest.Edit(withAddition))
+	// A second thread could fill so little memory with rows before the draft has started.
+	got := loadOnThreads(t, 1, fileOf(t, strings.Repeat(firstRecord+"\n", 7000)), to, filepath.Join(t.TempDir(), "missing"), unnest.Edit(withAddition))
 	if !strings.Contains(got, `"rows":7000`) {
 		t.Error(got)
 	}
