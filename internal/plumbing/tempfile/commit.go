@@ -51,7 +51,7 @@ func (o *Output) CommitNew() error {
 	return o.commit(o.claim)
 }
 
-func (o *Output) commit(giveName func(*Folders) error) error {
+func (o *Output) commit(giveName func() error) error {
 	if err := o.Finish(); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (o *Output) commit(giveName func(*Folders) error) error {
 	if err := folders.make(filepath.Dir(o.target)); err != nil {
 		return o.failed("write", err)
 	}
-	if err := giveName(folders); err != nil {
+	if err := giveName(); err != nil {
 		return o.failed("write", err)
 	}
 	folders.add(filepath.Dir(o.target))
@@ -76,9 +76,9 @@ func (o *Output) commit(giveName func(*Folders) error) error {
 }
 
 // replace gives the file its name, whether or not the name is taken.
-func (o *Output) replace(folders *Folders) error {
+func (o *Output) replace() error {
 	if o.temp == "" {
-		err := o.claim(folders)
+		err := o.claim()
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -101,12 +101,14 @@ func (o *Output) replace(folders *Folders) error {
 }
 
 // claim gives the file its name only if the name is free.
-func (o *Output) claim(folders *Folders) error {
+func (o *Output) claim() error {
 	if o.temp == "" {
 		if err := link(o.file, o.target); err != nil {
 			return err
 		}
-		folders.add(o.target) // The file needs another sync; see link.
+		if err := o.syncAfterLink(); err != nil {
+			return err
+		}
 		return o.file.Close()
 	}
 	if err := o.file.Close(); err != nil {
@@ -120,6 +122,15 @@ func (o *Output) claim(folders *Folders) error {
 		return err
 	}
 	return o.claimWithoutLink()
+}
+
+// syncAfterLink makes the sync that link asks for, or leaves it to a caller who commits many files.
+func (o *Output) syncAfterLink() error {
+	if o.folders == nil {
+		return syncIfAble(o.file)
+	}
+	o.folders.addFile(o.target)
+	return nil
 }
 
 // claimWithoutLink serves file systems that have no hard links, such as FAT.

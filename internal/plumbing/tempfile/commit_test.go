@@ -81,7 +81,7 @@ func TestOrderOfSyncs(t *testing.T) {
 			return nil
 		}
 		check(t, first.CommitNew())
-		expect(append([]string{"3 bytes: ", ".: old", "a: old", "a/b: old"}, again("3 bytes: old")...)...)
+		expect(slices.Concat([]string{"3 bytes: "}, again("3 bytes: old"), []string{".: old", "a: old", "a/b: old"})...)
 
 		check(t, written(t, open, path, "newer").Commit())
 		expect(append(again("5 bytes: old"), "5 bytes: old", "a/b: newer")...)
@@ -95,6 +95,27 @@ func TestOrderOfSyncs(t *testing.T) {
 		expect(again("6 bytes: newer")...)
 		check(t, folders.Sync())
 		expect("a/b: newest")
+	})
+}
+
+func TestAFileMayBeTakenAwayOnceItShows(t *testing.T) {
+	onEachSystem(t, func(t *testing.T, open opener) {
+		folder := t.TempDir()
+		path, taken := filepath.Join(folder, "f"), filepath.Join(folder, "taken")
+		replaceSync(t, func(*os.File) error {
+			_ = os.Rename(path, taken) // It fails for as long as the file does not show.
+			return nil
+		})
+		check(t, written(t, open, path, "alone").Commit())
+		wantDir(t, folder, "taken=alone")
+
+		var folders Folders
+		out := written(t, open, path, "watched")
+		folders.Watch(out)
+		check(t, out.Commit())
+		check(t, os.Rename(path, taken))
+		check(t, folders.Sync())
+		wantDir(t, folder, "taken=watched")
 	})
 }
 

@@ -2,6 +2,8 @@ package tempfile
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,6 +19,7 @@ import (
 type Folders struct {
 	mu      sync.Mutex
 	changed map[string]bool
+	files   []string
 }
 
 // Watch has the Commit of o leave its folders to f. The file's name then survives a
@@ -32,6 +35,12 @@ func (f *Folders) add(dir string) {
 	f.changed[dir] = true
 }
 
+func (f *Folders) addFile(path string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.files = append(f.files, path)
+}
+
 // make makes dir and any missing folders above it. The name of each is an entry in its parent.
 func (f *Folders) make(dir string) error {
 	existing := NearestFolder(dir)
@@ -44,33 +53,46 @@ func (f *Folders) make(dir string) error {
 	return nil
 }
 
-// Sync syncs the folders and empties the list. No Commit may be under way.
+// Sync syncs the files and the folders, and empties the list. No Commit may be under way.
 func (f *Folders) Sync() error {
-	// Many folders mostly wait for the disk, and can share that wait. A few are not worth goroutines.
+	files, dirs := f.take()
+	return cmp.Or(syncEach(files, syncIfThere), syncEach(dirs, SyncFolder))
+}
+
+// syncIfThere syncs a file by its name, unless another program has already taken it away.
+func syncIfThere(path string) error {
+	err := SyncFolder(path) // That opens and syncs a file just as well.
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func syncEach(paths []string, syncOne func(path string) error) error {
+	// Many syncs mostly wait for the disk, and can share that wait. A few are not worth goroutines.
 	const few, atOnce = 4, 32
-	dirs := f.take()
-	if len(dirs) <= few {
+	if len(paths) <= few {
 		var err error
-		for _, dir := range dirs {
-			err = cmp.Or(err, SyncFolder(dir))
+		for _, path := range paths {
+			err = cmp.Or(err, syncOne(path))
 		}
 		return err
 	}
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for _, dir := range dirs {
-		group.Go(func() error { return SyncFolder(dir) })
+	for _, path := range paths {
+		group.Go(func() error { return syncOne(path) })
 	}
 	return group.Wait()
 }
 
 // take empties the list, and returns what it had, with parents first.
-func (f *Folders) take() []string {
+func (f *Folders) take() (files, dirs []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	dirs := slices.Sorted(maps.Keys(f.changed))
-	f.changed = nil
-	return dirs
+	files, dirs = f.files, slices.Sorted(maps.Keys(f.changed))
+	f.files, f.changed = nil, nil
+	return files, dirs
 }
 
 // MakeFolders makes dir and any missing folders above it, so that they survive a power cut.
