@@ -28,8 +28,6 @@ type run struct {
 	next     manifest.Manifest
 	// number is that of the run's first part.
 	number int
-	// announcedRows counts the rows of the tables that Begin was given.
-	announcedRows int64
 	// added lists the new files that the old manifest does not, parents before children.
 	added []string
 
@@ -235,7 +233,12 @@ func (d *directory) CanAmend() bool { return d.format.Limits().Streams }
 
 // Amend implements [table.Amender].
 func (d *directory) Amend(t table.Table) {
-	d.run.next.Entry(t.Name).Rows -= d.run.announcedRows
+	// The entry has counted the rows that Begin knew of, so it starts again from the stored ones.
+	e := d.run.next.Entry(t.Name)
+	e.Rows = 0
+	if old := d.run.old.manifest.Entry(t.Name); old != nil && d.ifExists == Append {
+		e.Rows = old.Rows
+	}
 	d.run.next.Update(t)
 }
 

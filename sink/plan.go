@@ -72,9 +72,7 @@ func (d *directory) plan(ctx context.Context, tables []table.Table, newFiles fun
 			return err
 		}
 	}
-	r.announcedRows = 0
 	for _, t := range tables {
-		r.announcedRows += t.Rows
 		e := r.next.Update(t)
 		if d.ifExists != Append {
 			e.Files = []string{} // Readers of the manifest expect a list, even an empty one.
